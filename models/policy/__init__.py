@@ -1,0 +1,1 @@
+"""The dynamic-treatment-regime policy: search, verification and training."""

@@ -1,0 +1,1 @@
+"""Rules about clinical text that need no learned model, and so no torch."""
