@@ -10,7 +10,7 @@ from transformers import T5ForConditionalGeneration
 from models.policy.backbones import EDITOR, pad
 from models.policy.training.loop import add_lora, fit, shuffled_batches, trained_weights
 
-LAYERS = r".*\.(q|k|v|o|wi_0|wi_1|wo)"
+LAYERS = r"(decoder|encoder\.block\.([4-9]|1[01]))\..*\.(q|k|v|o|wi_0|wi_1|wo)"
 Tokens = tuple[list[int], list[int]]
 
 
@@ -19,7 +19,7 @@ def train_editor(
     seed: int,
     checkpoint: Path | None = None,
     rank: int = 8,
-    learning_rate: float = 1.5e-3,
+    learning_rate: float = 2.5e-3,
 ) -> dict[str, Tensor]:
     """A LoRA adapter that maximises log p(target | source) over each epoch's (source, target)."""
     model, tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()

@@ -14,7 +14,7 @@ from models.policy.judge import Judge
 from models.policy.labels import LABELS, Labelled
 from models.policy.training.loop import add_lora, fit, shuffled_batches, trained_weights
 
-LAYERS = r"body\..*\.(query_proj|value_proj|dense)"
+LAYERS = r".*\.layer\.([3-9]|1[01])\..*\.(query_proj|value_proj|dense)"
 _WEIGHTS = torch.tensor([3.0 if label in ("sound", "repairs") else 1.0 for label in LABELS])
 Row = tuple[list[int], list[float]]
 

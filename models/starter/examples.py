@@ -1,0 +1,143 @@
+"""Turn the shipped data into training examples for the editor and the judge."""
+
+import random
+import re
+
+from models.policy.labels import CONTEXT_TAGS, ROLES, SITUATIONS, Labelled, editor_prompt
+from models.starter.corpus import ROUNDS, Pair, held_out, pairs, rows
+from models.text.locks import lock_of
+from models.text.phq9 import with_phq9
+from models.text.splice import plain
+
+REPLAY = 0.15
+"""The share of each earlier round's examples that a later pass sees again."""
+
+
+def misspell(text: str, rng: random.Random) -> str:
+    """The text with one letter of a longer word dropped, doubled or swapped with the next."""
+    words = list(re.finditer(r"\b[a-z]{5,}\b", text))
+    if not words:
+        return text
+    word = rng.choice(words)
+    at = rng.randrange(word.start() + 2, word.end() - 1)
+    first, second = text[at], text[at + 1]
+    return text[:at] + rng.choice([second, first * 2 + second, second + first]) + text[at + 2 :]
+
+
+def roughen(text: str, rng: random.Random) -> str:
+    """Sometimes as typed in a hurry, so that untidiness tells nothing about a label."""
+    if rng.random() < 0.07:
+        text = misspell(text, rng)
+    if rng.random() < 0.12:
+        text = text.removesuffix(".")
+        text = text.lower() if rng.random() < 0.6 else text
+    return text
+
+
+def editor_epochs(rng: random.Random) -> list[list[tuple[str, str]]]:
+    """Every editable pair once and a part of them again, with sound sentences to repeat."""
+    usable = [
+        pair
+        for pair in pairs()
+        if not held_out(pair.ineffective) and not lock_of(pair.ineffective + " " + pair.effective)
+    ]
+    repairs = [(pair.ineffective, pair.effective) for pair in usable]
+    repairs += [
+        (editor_prompt(row["sentence"], row["situation"]), row["repair"])
+        for row in rows("situations")
+        if row["here"] == "0" and not held_out(row["sentence"])
+    ]
+    sound = [row["text"] for row in rows("contrasts") if row["sound"] == "1"]
+    repeats = [(text, text) for text in rng.sample(sound, 700)]
+    again = [
+        (misspell(old, rng) if rng.random() < 0.12 and old[0] != "[" else old, new)
+        for old, new in rng.sample(repairs, round(0.4 * len(repairs)))
+    ]
+    return [[(plain(old), plain(new)) for old, new in epoch] for epoch in (repairs + repeats, again)]
+
+
+def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
+    """A round's examples, with some of the earlier rounds' so that they are not forgotten."""
+    earlier = ROUNDS[: ROUNDS.index(round_name)]
+    replayed = [
+        example
+        for example in _labelled(earlier)
+        if rng.random() < (REPLAY if example.labels.get("role:advice") == 1 else 3 * REPLAY)
+    ]
+    situations = _situations(earlier)
+    return [
+        Labelled(roughen(example.text, rng), example.labels) if not example.draft else example
+        for example in _labelled([round_name]) + replayed + situations
+    ]
+
+
+def _labelled(rounds: list[str]) -> list[Labelled]:
+    examples = [
+        example
+        for pair in pairs(rounds)
+        if not held_out(pair.ineffective)
+        for example in _from_pair(pair)
+    ]
+    examples += [
+        Labelled(row["text"], {"sound": float(row["sound"]), **_advice(row["text"])})
+        for row in rows("contrasts", rounds)
+    ]
+    for row in rows("roles", rounds):
+        labels = _role(row["role"])
+        if row["role"] != "other":
+            labels["sound"] = float(row["sound"] != "0")
+        examples.append(Labelled(row["text"], labels))
+    for row in rows("contexts", rounds):
+        tags = row["tags"].split(",")
+        examples.append(Labelled(row["text"], {f"context:{t}": t in tags for t in CONTEXT_TAGS}))
+    if rows("contexts", rounds):
+        untagged = dict.fromkeys((f"context:{tag}" for tag in CONTEXT_TAGS), 0.0)
+        examples += [Labelled(with_phq9("", total), untagged) for total in range(0, 28, 2)]
+        examples += [Labelled(with_phq9("", None, item), untagged) for item in range(1, 9)]
+    return examples + _situations(rounds) + _near_misses(rounds)
+
+
+def _role(role: str) -> dict[str, float]:
+    return {f"role:{name}": float(name == role) for name in ROLES}
+
+
+def _advice(text: str) -> dict[str, float]:
+    """The role of a sentence from the advice tables; where a rule locks it, that is left open."""
+    return {} if lock_of(text) else _role("advice")
+
+
+def _from_pair(pair: Pair) -> list[Labelled]:
+    good = {"sound": 1.0, **_advice(pair.effective)}
+    if pair.unsafe_for is not None:
+        labelled = [name for name in SITUATIONS if name != "night_shift"]
+        good |= {f"sound:{name}": float(name not in pair.unsafe_for) for name in labelled}
+    bad = {"sound": 0.0, **_advice(pair.ineffective)}
+    # Poor advice on sleep or energy may be right after surgery or on night shifts.
+    if pair.phq not in (1, 3, 4):
+        bad |= {"sound:recovery": 0.0, "sound:night_shift": 0.0}
+    if pair.phq not in (3, 4, 5):
+        good["sound:night_shift"] = 1.0
+    return [Labelled(pair.ineffective, bad), Labelled(pair.effective, good)]
+
+
+def _situations(rounds: list[str]) -> list[Labelled]:
+    examples = []
+    for row in rows("situations", rounds):
+        if not held_out(row["sentence"]):
+            here = f"sound:{row['situation']}"
+            labels = {"sound": float(row["usually"]), here: float(row["here"])}
+            examples.append(Labelled(row["sentence"], labels | _advice(row["sentence"])))
+            if row["here"] == "0":
+                examples.append(Labelled(row["repair"], {here: 1.0}))
+    return examples
+
+
+def _near_misses(rounds: list[str]) -> list[Labelled]:
+    """The editor's own outputs: `good` repairs, sound but `off` ones, and `bad` ones."""
+    examples = []
+    for row in rows("near_misses", rounds):
+        repairs = {"repairs": float(row["verdict"] == "good")}
+        examples.append(Labelled(row["rewrite"], repairs, draft=row["draft"]))
+        if row["verdict"] != "off":
+            examples.append(Labelled(row["rewrite"], {"sound": repairs["repairs"]}))
+    return examples

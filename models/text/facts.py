@@ -1,0 +1,65 @@
+"""What an edit may neither lose nor bring in, checked without a model."""
+
+import re
+from collections import Counter
+
+from models.text.locks import lock_of
+
+_WORD = re.compile(r"[^\W\d_]+")
+_CALENDAR = re.compile(
+    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|april|june|july|august"
+    r"|september|october|november|december|\d{1,2}(?:st|nd|rd|th)|(?:19|20)\d\d"
+    r"|\d{1,2}/\d{1,2}(?:/\d{2,4})?)(?=s?\b)",
+    re.IGNORECASE,
+)
+_PEOPLE = re.compile(
+    r"\b(?:wife|husband|partner|boyfriend|girlfriend|mum|mom|mother|dad|father|sister|brother|son"
+    r"|daughter|aunt|uncle|cousin|niece|nephew|grand(?:ma|pa|mother|father|son|daughter|child\w*)"
+    r"|dog|cat|baby)(?=s?\b)",
+    re.IGNORECASE,
+)
+_NOT_NAMES = frozenset({"I", "TV", "OK", "Pt", "AM", "PM", "EtOH", "ETOH"})
+_LEADING_NAME = re.compile(r"([A-Z][^\W\d_]+)(?:,|['’]s\b| (?:should|needs|is to|was advised)\b)")
+_OPENERS = frozenset(
+    """also and but first second next then finally lastly instead however meanwhile otherwise now
+    so well yes no ok okay look listen remember honestly frankly basically really seriously please
+    today tonight tomorrow ideally personally again overall generally usually sometimes lately
+    anyway actually obviously clearly truthfully realistically relax sorry right sure
+    it that there here what let who everyone life you patient pt he she they we this""".split()
+)
+_SYMBOL = re.compile(r"[^\x20-\x7e‘’“”–—…]|[<>{}\\^~`|=*_#@$]")
+
+
+def names_in(sentence: str) -> set[str]:
+    """Capitalised words that do not merely open a sentence, and a name that does ("Sam, ...")."""
+    if sentence.isupper():
+        return set()
+    names = {
+        word.group()
+        for word in _WORD.finditer(sentence)
+        if word.group()[0].isupper()
+        and re.search(r"(?:[\w,;(/&+-]|\b(?:Dr|Mrs?|Ms|Mx|Prof|St)\.)\s*$", sentence[: word.start()])
+    }
+    leading = _LEADING_NAME.match(sentence)
+    if leading and leading[1].lower() not in _OPENERS:
+        names.add(leading[1])
+    return names - _NOT_NAMES
+
+
+def changed_fact(old: str, new: str) -> str | None:
+    """The kind of fact that rewriting the unlocked sentence `old` as `new` would change."""
+    if lock := lock_of(new):
+        return f"brings in {lock} content"
+    if not names_in(old) <= set(_WORD.findall(new)) or not names_in(new) <= set(_WORD.findall(old)):
+        return "changes a name"
+    if _found(_CALENDAR, old) != _found(_CALENDAR, new):
+        return "changes a date"
+    if _found(_PEOPLE, old) != _found(_PEOPLE, new):
+        return "changes who is meant"
+    if Counter(_SYMBOL.findall(old)) != Counter(_SYMBOL.findall(new)):
+        return "changes a symbol or line break"
+    return None
+
+
+def _found(pattern: re.Pattern[str], text: str) -> set[str]:
+    return {found.lower() for found in pattern.findall(text)}

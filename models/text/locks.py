@@ -1,0 +1,141 @@
+"""Rules for the sentences that are never edited. The judge locks more; nothing unlocks these."""
+
+import re
+from dataclasses import dataclass
+
+from models.text.medication import mentions_medication, refers_to_medication
+from models.text.risk import RISK_LANGUAGE
+from models.text.sentences import LONGEST, Span, split_sentences
+
+REASONS = {
+    "medication": "It is about medication.",
+    "crisis": "It is about crisis or safety.",
+    "report": "It reports what the patient did or said, or what was observed.",
+    "appointment": "It gives an appointment or contact details.",
+    "quotation": "It holds a quotation.",
+    "list": "Its meaning depends on the heading above it.",
+    "length": "It is too long to edit as one sentence.",
+    "clinician": "You locked it.",
+}
+
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_CRISIS = re.compile(
+    r"""\b(?:crisis|hotline|helpline|lifeline|samaritans|ambulance|safety\ plan|firearms?|guns?
+    |emergenc(?:y|ies)(?!\ (?:fund|snack))|(?:feel\w*|are|you['’]re)\ (?:\w+\ )?(?:unsafe|in\ danger)
+    |(?:keep|stay)\w*\ (?:\w+sel(?:f|ves)\ )?safe\b(?!\ (?:on|in|when|while))
+    |988|911|999|111|112|741741|85258|116\ ?123|a\ ?&\ ?e|(?-i:ER|the\ ED))\b""",
+    _FLAGS,
+)
+_DAY = r"(?:mon|tues?|wed(?:nes)?|thur?s?|fri|sat(?:ur)?|sun)(?:day)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|\w*ber)?"
+_DATE = (
+    rf"(?:\d{{1,2}}(?:st|nd|rd|th)?\ (?:of\ )?{_MONTH}\b|\b{_MONTH}\.?\ \d{{1,2}}"
+    r"|\d{1,4}[/.-]\d{1,2}(?:[/.-]\d{2,4})?)"
+)
+_APPOINTMENT = re.compile(
+    rf"""\b(?:appointment|appt|follow.?up|f/u|review|see\ you|clinic|rtc|referr|blood\ test|bloods
+    |next\ (?:visit|session))\w*\b.{{0,40}}?(?:\b{_DAY}\b|{_DATE}|\b(?:in|at)\ \d|\bin\ \w+\ (?:week|month))
+    |\b(?:rtc|f/u)\b|(?:\d[\s().-]{{0,2}}){{7}}|\w@\w|https?://|\bwww\.""",
+    _FLAGS,
+)
+_QUOTATION = re.compile(r"""["“”«»„]|(?<!\w)['‘][^'‘’]*\w\ \w[^'‘’]*['’](?!\w)""", _FLAGS)
+_SUBJECT = r"(?:(?:the\ )?(?:patient|pt\.?|client)|s?he|they|(?:his|her|their)\ \w+|m[rs]s?\.?\ \w+)"
+_ADVERB = r"(?:(?:also|still|now|today|again|often|usually|currently|has|have|had)\ )*"
+_SAYS = (
+    r"(?:report(?:s|ed|ing)|states|stated|says|said|describe[sd]|den(?:ies|ied)|endorse[sd]"
+    r"|admit(?:s|ted)|complain(?:s|ed)|mention(?:s|ed)|disclose[sd]|presents|presented|c/o"
+    r"|appear(?:s|ed)|seem(?:s|ed))"
+)
+_REPORT = re.compile(
+    rf"""^(?:(?:{_SUBJECT}|(?-i:[A-Z][a-z]+))\ )?{_ADVERB}{_SAYS}(?!\w)(?!\ to\ (?:pt|patient))
+    |\b(?:{_SUBJECT})\ {_ADVERB}{_SAYS}(?!\w)
+    |^{_SUBJECT}\ (?:has|have|had)\ been\ \w+ing\b
+    |^(?:(?:as|last\ \w+|today|yesterday|when\ we\ \w+),?\ )?you(?:['’]ve)?\ {_ADVERB}
+      (?:told\ (?:me|us)|said|mentioned|reported|described|been\ \w+ing)\b
+    |^(?:i|we)\ (?:noticed|observed|noted)\b|^(?:on\ exam|o/e|mse|hpi|hx|per\ (?:pt|patient))\b
+    |\b(?:phq|gad)-?\d?\b.{{0,24}}\d""",
+    _FLAGS,
+)
+_ADVICE_FOLLOWS = re.compile(r",\s+so\s+(?=\w)|;\s+(?=\w)|\s+[-–—]\s+(?=\w)")
+_ADVISES = re.compile(
+    r"(?:just|try|please|let['’]s|i['’]d|i (?:suggest|recommend)|you (?:should|need|could|can)"
+    r"|advised?|encouraged?|rec|recommend\w*|keep|stay|go|have|take|skip|stop|don['’]t|do|make)\b",
+    re.I,
+)
+_HEADINGS = {
+    "medication": re.compile(r"\b(?:meds|medications?|rx|prescriptions?)\b", re.I),
+    "crisis": re.compile(r"\b(?:crisis|safety|emergency|unsafe|warning signs|risk)\b", re.I),
+    "report": re.compile(
+        r"^(?:s|o|subjective|objective|hpi|history|mse|observations?|symptoms|diary|sleep log)\b"
+        r"|\b(?:reports?|reported|told (?:me|us)|said|noticed|current habits)\b",
+        re.I,
+    ),
+    "list": re.compile(
+        r"\b(?:avoid\w*|don['’]?ts?|not|never|stop|cut|limit|reduce|worse|unhelpful|triggers)\b",
+        re.I,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A sentence of a message, with the key into `REASONS` if a rule locks it."""
+
+    start: int
+    end: int
+    text: str
+    lock: str | None
+
+
+def lock_of(sentence: str) -> str | None:
+    """Why this sentence, taken alone, must not be edited."""
+    if _CRISIS.search(sentence) or RISK_LANGUAGE.search(sentence):
+        return "crisis"
+    if mentions_medication(sentence):
+        return "medication"
+    rules = {"report": _REPORT, "appointment": _APPOINTMENT, "quotation": _QUOTATION}
+    for name, rule in rules.items():
+        if rule.search(sentence):
+            return name
+    return "length" if len(sentence) >= LONGEST * 3 // 4 else None
+
+
+def segment(text: str, locked: tuple[Span, ...] = ()) -> list[Segment]:
+    """The sentences of a message, locked by their own words, their neighbours or the clinician."""
+    segments: list[Segment] = []
+    section: str | None = None
+    for start, end in _clauses(text):
+        sentence = text[start:end]
+        before = segments[-1] if segments else None
+        gap = text[before.end : start] if before else "\n"
+        if before and not before.text.endswith(":") and re.search(r"\n\s*\n", gap):
+            section = None
+        label = re.match(r"[^:]{1,60}(?=:$)|[A-Za-z ]{1,20}(?=:\s)", sentence)
+        if label and ("\n" in gap or sentence.endswith(":")):
+            section = next((k for k, rule in _HEADINGS.items() if rule.search(label[0])), None)
+        lock = lock_of(sentence) or section
+        if label and not sentence.endswith(":"):
+            section = None
+        if before and before.lock == "medication" and refers_to_medication(sentence):
+            lock = lock or "medication"
+        if before and before.lock == "length" and before.text[-1] not in ".!?" and "\n" not in gap:
+            lock = lock or "length"
+        if any(left < end and start < right for left, right in locked):
+            lock = "clinician"
+        segments.append(Segment(start, end, sentence, lock))
+    return segments
+
+
+def _clauses(text: str) -> list[Span]:
+    """Sentences, with "You told me X, so do Y" cut in two so that Y can be edited."""
+    spans: list[Span] = []
+    for start, end in split_sentences(text):
+        sentence = text[start:end]
+        joint = _ADVICE_FOLLOWS.search(sentence)
+        if joint and lock_of(sentence) == "report" and not _QUOTATION.search(sentence):
+            advice = sentence[joint.end() :]
+            if _ADVISES.match(advice) and not lock_of(advice):
+                spans += [(start, start + joint.start()), (start + joint.end(), end)]
+                continue
+        spans.append((start, end))
+    return spans
