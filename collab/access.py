@@ -1,0 +1,54 @@
+"""Who may do what. Every use case passes through here, below the pages and the command line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from collab.errors import Forbidden
+from collab.site import Site
+from storage.tables import AuditEvent, EditSession
+
+ROLES = ("admin", "clinician", "annotator", "researcher")
+
+
+@dataclass(frozen=True)
+class Actor:
+    id: int | None
+    name: str
+    roles: frozenset[str]
+
+
+COMMAND_LINE = Actor(None, "(command line)", frozenset({"admin"}))
+
+
+def require(actor: Actor, *roles: str) -> None:
+    """The actor must hold at least one of the roles."""
+    if actor.roles.isdisjoint(roles):
+        raise Forbidden(f"This needs the {' or '.join(roles)} role. Ask your admin.")
+
+
+def visible_sessions(actor: Actor) -> Select[EditSession]:
+    """The sessions whose identified text the actor may read and write: a clinician's own."""
+    require(actor, "clinician")
+    return select(EditSession).where(EditSession.clinician_id == actor.id)
+
+
+def find_session(db: Session, actor: Actor, session_id: str) -> EditSession:
+    session = db.scalar(visible_sessions(actor).where(EditSession.id == session_id))
+    if session is None:
+        raise Forbidden("There is no such session in your caseload.")
+    return session
+
+
+@contextmanager
+def changing(site: Site, actor: Actor, session_id: str) -> Iterator[EditSession]:
+    """One of the actor's sessions, within one transaction."""
+    with site.database.write() as db:
+        yield find_session(db, actor, session_id)
+
+
+def audit(db: Session, actor: Actor, action: str, subject: str = "") -> None:
+    db.add(AuditEvent(actor=actor.name, action=action, subject=subject))

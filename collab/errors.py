@@ -1,0 +1,26 @@
+"""Refusals that are shown to the user. Their messages never quote clinical text."""
+
+import logging
+import traceback
+
+
+class Refused(Exception):
+    """The action was not carried out, and the message says what to do next."""
+
+
+class Forbidden(Refused):
+    """The acting user may not do this, or the thing does not exist."""
+
+
+class Stale(Refused):
+    """The action was based on something that has since changed."""
+
+
+class PolicyUnavailable(Refused):
+    """The model is loading or has failed. Writing and committing go on without it."""
+
+
+def log_failure(what: str, error: BaseException) -> None:
+    """Log where an unexpected error arose, but not its message, which may quote a patient."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("stagewise").error("%s failed: %s\n%s", what, type(error).__name__, frames)

@@ -1,0 +1,99 @@
+"""A session's life: starting it, changing its plan, ending it, and its patient's cautions."""
+
+from datetime import date
+
+from sqlalchemy import select
+
+from collab.access import Actor, changing, visible_sessions
+from collab.errors import Refused
+from collab.names import name_key, tidy_name
+from collab.requests import check_length
+from collab.site import Site
+from models.policy.suggestion import CAUTIONS
+from storage.tables import EditSession, Patient, Stage, Task, now
+
+DEFAULT_TASK = "intervention"
+MAX_STAGES = 200
+
+
+def start_session(site: Site, actor: Actor, code: str, planned_stages: int | None = None) -> str:
+    """Return the id of a new session, or of the one the actor already has open for the patient."""
+    mine = visible_sessions(actor)
+    code = tidy_name(code, "patient code")
+    _check_plan(planned_stages, at_least=1)
+    with site.database.write() as db:
+        patient = db.scalar(select(Patient).where(Patient.code_key == name_key(code)))
+        if patient is None:
+            patient = Patient(code=code, code_key=name_key(code))
+            db.add(patient)
+            db.flush()
+        earlier = db.scalars(
+            mine.where(EditSession.patient == patient).order_by(EditSession.created_at)
+        ).all()
+        for session in earlier:
+            if session.status == "open":
+                return session.id
+        session = EditSession(
+            patient=patient,
+            task=db.scalars(select(Task).where(Task.name == DEFAULT_TASK)).one(),
+            clinician_id=actor.id,
+            policy=site.policy.name,
+            planned_stages=planned_stages,
+            due_on=date.today(),
+            stages=[Stage(number=1, context=earlier[-1].stages[-1].context if earlier else "")],
+        )
+        db.add(session)
+        db.flush()
+        return session.id
+
+
+def plan_session(
+    site: Site, actor: Actor, session_id: str, planned_stages: int | None, due_on: date
+) -> None:
+    """Change the planned length and the next due date. A closed session opens again."""
+    with changing(site, actor, session_id) as session:
+        _check_plan(planned_stages, at_least=len(session.committed_stages) + 1)
+        session.planned_stages, session.due_on = planned_stages, due_on
+        session.status, session.closed_at, session.end_reason = "open", None, ""
+        open_next_stage(session)
+
+
+def end_session(
+    site: Site, actor: Actor, session_id: str, finished: bool, reason: str = ""
+) -> None:
+    """Close the session as finished, or as abandoned. Uncommitted text stays in it."""
+    check_length("reason", reason)
+    with changing(site, actor, session_id) as session:
+        if session.status != "open":
+            return
+        if finished and not session.committed_stages:
+            raise Refused("No stage has been committed, so this session can only be ended early.")
+        if not reason.strip() and (not finished or session.planned_stages):
+            raise Refused("Give a reason for ending the session early.")
+        close(session, "finished" if finished else "abandoned")
+        session.end_reason = reason
+
+
+def set_caution(site: Site, actor: Actor, session_id: str, caution: str, applies: bool) -> None:
+    """Cautions belong to the patient, so they hold in every clinician's sessions."""
+    if caution not in CAUTIONS:
+        raise Refused(f"The cautions are: {', '.join(CAUTIONS)}.")
+    with changing(site, actor, session_id) as session:
+        held = session.patient.cautions
+        session.patient.cautions = [c for c in CAUTIONS if (applies if c == caution else c in held)]
+
+
+def open_next_stage(session: EditSession) -> None:
+    """The context carries forward. The PHQ-9 does not, since it is a measurement of its day."""
+    last = session.stages[-1]
+    if last.committed_at:
+        session.stages.append(Stage(number=last.number + 1, context=last.context))
+
+
+def close(session: EditSession, status: str) -> None:
+    session.status, session.closed_at = status, now()
+
+
+def _check_plan(planned_stages: int | None, at_least: int) -> None:
+    if planned_stages is not None and not at_least <= planned_stages <= MAX_STAGES:
+        raise Refused(f"Plan from {at_least} to {MAX_STAGES} stages, or leave the number empty.")

@@ -1,0 +1,82 @@
+"""Assembles the web app and runs it."""
+
+import os
+import socket
+import sys
+import webbrowser
+from importlib.resources import files
+from ipaddress import ip_address
+from pathlib import Path
+from threading import Thread
+from urllib.parse import urlsplit
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from collab.accounts import first_run_link
+from collab.errors import Refused
+from collab.site import Site
+from collab.stages import score_finals
+from collab.web import api, guard, pages, sign_in
+
+STATIC = Path(__file__).parent / "static"
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+
+
+def create_app(site: Site, host: str) -> FastAPI:
+    os.environ["GRADIO_TEMP_DIR"] = str(site.home / "tmp")
+    app = FastAPI(openapi_url=None)
+    app.state.site = site
+    app.include_router(sign_in.router)
+    app.include_router(api.router)
+
+    @app.get("/page/plotly.min.js")
+    def plotly() -> FileResponse:
+        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+
+    app.mount("/page", StaticFiles(directory=STATIC))
+    pages.mount(app, site, favicon=STATIC / "icon.svg")
+    app.middleware("http")(guard.check_request)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=_host_names(site, host))
+    return app
+
+
+def serve(site: Site, host: str, port: int, open_browser: bool = False) -> None:
+    listener = _listen(host, port)
+    bound, port = listener.getsockname()[:2]
+    name = "localhost" if ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
+    address = f"http://{name}:{port}"
+    app = create_app(site, host)
+    link = first_run_link(site, address)
+    print(f"Stagewise is running at {address}, with its data in {site.home}", flush=True)
+    if link:
+        print(f"Open this one-time link to create the admin account:\n\n  {link}\n", flush=True)
+    if not ip_address(bound).is_loopback:
+        print("Other machines can reach this server. Put a TLS proxy before it.", file=sys.stderr)
+    if open_browser and sys.stdout.isatty():
+        Thread(target=webbrowser.open, args=[link or address], daemon=True).start()
+    site.policy.start()
+    score_finals(site)
+    # No access log: an address can hold a one-time link.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
+    uvicorn.Server(config).run(sockets=[listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise Refused(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port or --host."
+        ) from None
+
+
+def _host_names(site: Site, host: str) -> list[str]:
+    """Any other Host header is refused, so a foreign site cannot point its name at this server."""
+    if public := urlsplit(site.settings.public_url or "").hostname:
+        return [*LOOPBACK_NAMES, host, public]
+    return ["*"] if host in ("0.0.0.0", "::") else [*LOOPBACK_NAMES, host]

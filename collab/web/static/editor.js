@@ -1,0 +1,202 @@
+// Writing the open stage: the text boxes, and the steps from asking to committing.
+
+import { about } from "./api.js";
+import { MODIFIER, button, check, fill, h, notice, region } from "./dom.js";
+import { flagDialog } from "./dialogs.js";
+import { phq9Form } from "./phq9.js";
+import { roundCard } from "./round.js";
+
+export function editor(sync, signal) {
+  let busy = false;
+  let asking = false;
+  /** The last round seen. It stays on screen, disabled, once the text has moved on. */
+  let last = null;
+
+  const context = textBox(sync, "context", "Context", "How is the patient doing? Optional, and never copied or printed.");
+  const message = textBox(sync, "text", "Message", "Write your advice as you would send it.");
+  const phq9 = phq9Form(sync);
+  const feedback = h("");
+  const trouble = region("", () => troubleOf(sync));
+  const title = h("h2");
+  const saved = h("small");
+  const notSent = h("input", { type: "checkbox", onchange: () => update(false) });
+  const askButton = button("Suggest", ask, { title: `${MODIFIER} Enter` });
+  const undoButton = button("Undo", () => undo(false), { className: "quiet" });
+  const redoButton = button("Redo", () => undo(true), { className: "quiet" });
+  const commitButton = button("Commit", (event) => event.detail > 1 || commit(), {
+    title: `${MODIFIER} Shift Enter`,
+  });
+  const suggestions = region("", (round, current) => round && roundCard(round, current, steps));
+  const card = h(
+    "section.card.stack.editor",
+    h(".row.spread", title, saved),
+    context.element,
+    phq9.element,
+    message.element,
+    h(".row", askButton, undoButton, redoButton, h(".row.end", check("Not sent", notSent), commitButton)),
+  );
+  message.box.dataset.first = "";
+
+  const say = (kind, text) => fill(feedback, text && notice(kind, text));
+  const currentRound = () => (sync.unsaved ? null : sync.view.open_stage?.round);
+
+  /** One step at a time, with the boxes held still so that its result overwrites no typing. */
+  async function step(action, more, next) {
+    if (busy) return false;
+    busy = true;
+    say();
+    update(false);
+    try {
+      await sync.actOnStage(action, more);
+      next?.focus();
+      return true;
+    } catch (error) {
+      say("error", error.message);
+      return false;
+    } finally {
+      busy = false;
+      update(false);
+    }
+  }
+
+  const steps = {
+    accept: (candidate, more = {}) =>
+      step("accept", { round_id: last.round.id, candidate, ...more }, nextAfter(more)),
+    keep: () => step("keep_draft", { round_id: last.round.id }, commitButton),
+    flag: (candidate) => flagDialog(sync, last.round.id, candidate),
+    lock({ text, by_you }) {
+      const others = sync.work.locked.filter((locked) => !text.includes(locked));
+      sync.edit({ locked: by_you ? others : [...others, text] });
+      ask();
+    },
+  };
+  const nextAfter = (more) => (more.then_edit ? message.box : "sentence" in more ? null : commitButton);
+  const undo = (redo) => step("undo", { redo });
+
+  async function ask() {
+    if (asking) return;
+    asking = true;
+    say();
+    update(false);
+    const focused = document.activeElement;
+    await sync.ask().catch((error) => say("error", error.message));
+    asking = false;
+    update(false);
+    if (currentRound() && [focused, document.body].includes(document.activeElement)) {
+      suggestions.querySelector("[data-next]")?.focus();
+    }
+  }
+
+  async function commit() {
+    if (busy) return;
+    const { number } = sync.view.open_stage;
+    const sent = !notSent.checked;
+    const { text } = sync.work;
+    const committed = step("commit_stage", { sent }, message.box);
+    const copied = sent && copyOnceDone(committed, text);
+    if (!(await committed)) return;
+    if (!sent) say("info", `Stage ${number} is committed as not sent. Nothing was copied.`);
+    else if (await copied) say("info", `Stage ${number} is committed, and its text is copied.`);
+    else say("error", `Stage ${number} is committed, but NOT copied. Select its text to copy it.`);
+  }
+
+  function update(replaced) {
+    const stage = sync.view.open_stage;
+    trouble.show(sync.conflict && sync.view.open_stage?.work, sync.conflict, sync.saveError?.message);
+    card.hidden = !sync.work;
+    if (last?.number !== stage?.number) {
+      last = { number: stage?.number };
+      notSent.checked = false;
+    }
+    const round = currentRound();
+    if (round) last.round = round;
+    suggestions.show(last?.round, Boolean(round));
+    if (!sync.work) return;
+
+    for (const part of [context, message, phq9]) part.update(replaced, busy);
+    if (!sync.conflict) title.textContent = `Stage ${stage.number}`;
+    saved.textContent = sync.saveError || sync.conflict ? "Not saved" : sync.unsaved ? "Saving…" : "Saved";
+    askButton.textContent = asking ? "Thinking…" : stage?.asked ? "Ask again" : "Suggest";
+    askButton.setAttribute("aria-busy", asking);
+    commitButton.textContent = notSent.checked ? "Commit" : "Commit and copy";
+    askButton.className = stage?.asked ? "" : "primary";
+    commitButton.className = stage?.asked && (!round || round.kept || !round.untouched) ? "primary" : "";
+    undoButton.hidden = !stage?.can_undo;
+    redoButton.hidden = !stage?.can_redo || sync.unsaved;
+  }
+
+  function onKey(event) {
+    if (!sync.work || event.isComposing || document.querySelector("dialog[open]")) return;
+    if (event.key === "Enter" && event.repeat && event.target.matches("button")) event.preventDefault();
+    if (event.repeat || event.altKey) return;
+    const command = event.ctrlKey || event.metaKey;
+    if (event.key === "Escape") return event.target.blur();
+    if (command && event.key === "Enter") {
+      event.preventDefault();
+      return event.shiftKey ? commit() : ask();
+    }
+    if (command || event.target.matches("textarea, select, input:not([type=checkbox])")) return;
+    const key = event.key.toLowerCase();
+    const target = key === "u" ? undoButton : suggestions.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+    if (!target || target.hidden) return;
+    event.preventDefault();
+    target.click();
+  }
+  document.addEventListener("keydown", onKey, { signal });
+
+  return { element: h(".stack", trouble, feedback, card, suggestions), update };
+}
+
+function textBox(sync, name, label, placeholder) {
+  const limit = about.limits[name];
+  const count = h("small");
+  const box = h(`textarea.${name}`, {
+    placeholder,
+    rows: name === "text" ? 4 : 2,
+    autocomplete: "off",
+    "aria-label": label,
+    oninput: () => sync.edit({ [name]: box.value }),
+  });
+  function update(replaced, busy) {
+    if (replaced) box.value = sync.work[name];
+    box.readOnly = busy;
+    const length = [...box.value].length;
+    const over = length > limit ? " Too long: shorten it." : "";
+    const used = `${length.toLocaleString()} of ${limit.toLocaleString()} characters.`;
+    count.textContent = length > 0.8 * limit ? used + over : "";
+    box.setAttribute("aria-invalid", length > limit);
+  }
+  return { element: h("label.field", h("span", label), box, count), box, update };
+}
+
+/** Starts the copy within the key press, as Safari requires, but copies only if `done` is true. */
+async function copyOnceDone(done, text) {
+  const content = done.then((ok) => (ok ? new Blob([text], { type: "text/plain" }) : Promise.reject()));
+  content.catch(() => {});
+  try {
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": content })]);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function troubleOf(sync) {
+  const newer = sync.view.open_stage;
+  if (sync.conflict) {
+    const what = newer ? `Stage ${newer.number} now reads:` : "The session is now closed. Copy what you need.";
+    return notice(
+      "error",
+      h("strong", "This session was changed in another tab, so what you typed here is not saved."),
+      h("span", what),
+      newer && h("blockquote.prose", newer.work.text || "(nothing yet)"),
+      h(
+        ".row",
+        button("Use the newer version", () => sync.resolve(false)),
+        newer && button("Replace it with mine", () => sync.resolve(true)),
+      ),
+    );
+  }
+  const signIn = h("a", { href: "/sign-in", target: "_blank" }, "Sign in in a new tab, and saving will resume.");
+  return sync.saveError && notice("error", sync.saveError.message, sync.saveError.status === 401 && signIn);
+}

@@ -1,0 +1,107 @@
+// One session: the stage being written, beside everything that led up to it.
+
+import { stageOf } from "./caseload.js";
+import { button, day, h, notice, region } from "./dom.js";
+import { endDialog, planDialog } from "./dialogs.js";
+import { editor } from "./editor.js";
+import { SYNTHETIC } from "./header.js";
+import { sidebar } from "./sidebar.js";
+import { syncFor } from "./sync.js";
+
+const SCORE_CHECKS = 6;
+
+export async function sessionPage(id, signal) {
+  const sync = syncFor(id);
+  await sync.act("session_view").catch((error) => {
+    if (!sync.view) throw error; // otherwise there may be unsaved work to show
+  });
+
+  const heading = region("header.heading", () => headingOf(sync));
+  const risk = region("", riskPrompt);
+  const closed = region("", () => !sync.view.open_stage && closedCard(sync));
+  const printout = region(".printout", planOf);
+  const stage = editor(sync, signal);
+  const side = sidebar(sync);
+
+  // A final is scored in the background, so look again a few times after each commit.
+  let checks = 0;
+  let timer;
+  function awaitScores({ stages, policy }) {
+    clearTimeout(timer);
+    if (!stages.some((s) => s.sent && s.final_q === null)) checks = 0;
+    else if (policy.state === "ready" && checks < SCORE_CHECKS) {
+      timer = setTimeout(() => (checks++, sync.refresh()), 500 * 2 ** checks);
+    }
+  }
+
+  sync.onchange = (replaced) => {
+    if (signal.aborted) return;
+    const { view } = sync;
+    heading.show(stageOf(view), view.due_on);
+    risk.show(view.risk);
+    closed.show(view.status, view.end_reason, view.committed);
+    printout.show(view.patient, view.stages);
+    stage.update(replaced);
+    side.update();
+    awaitScores(view);
+  };
+  sync.onchange(true);
+  window.addEventListener("focus", () => sync.refresh(), { signal });
+
+  return h(
+    "main",
+    h(
+      ".screen.stack",
+      heading,
+      risk,
+      h(".columns", h(".stack", stage.element, closed, h("small", SYNTHETIC)), side.element),
+    ),
+    printout,
+  );
+}
+
+function headingOf(sync) {
+  const { view } = sync;
+  const open = view.status === "open";
+  return [
+    h("a.back", { href: "/#", "aria-label": "Back to the caseload" }, "←"),
+    h("h1", view.patient),
+    h("span.muted", stageOf(view), open && ` · due ${day(view.due_on)}`),
+    h(
+      ".row.end",
+      view.committed > 0 && button("Print plan", () => window.print(), { className: "quiet" }),
+      open && button("Change plan", () => planDialog(sync), { className: "quiet" }),
+      open && button("End session", () => endDialog(sync), { className: "quiet" }),
+    ),
+  ];
+}
+
+const riskPrompt = (signs) =>
+  signs.length > 0 &&
+  notice(
+    "danger",
+    h("strong", "⚠ Assess risk of suicide and self-harm."),
+    h("span", "Follow your service's procedure. A written message does not replace that assessment."),
+    h("ul", signs.map((sign) => h("li", sign))),
+  );
+
+function closedCard(sync) {
+  const { status, end_reason, uncommitted_text } = sync.view;
+  return h(
+    ".card.empty",
+    h("h2", status === "finished" ? "This session is finished" : "This session was ended early"),
+    end_reason && h("p.prose", end_reason),
+    uncommitted_text && h("p.muted", "A draft was left uncommitted. Extend the session to see it."),
+    button("Extend session", () => planDialog(sync)),
+  );
+}
+
+/** What goes on paper: the messages that were sent, without context or scores. */
+const planOf = (patient, stages) => [
+  h("h1", `Treatment plan for ${patient}`),
+  stages
+    .filter((stage) => stage.sent)
+    .map((stage) =>
+      h("section", h("h2", `Stage ${stage.number} · ${day(stage.committed_at)}`), h("p.prose", stage.text)),
+    ),
+];
