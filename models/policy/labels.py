@@ -7,9 +7,6 @@ from models.policy.suggestion import CAUTIONS
 SITUATIONS = (*CAUTIONS, "recovery", "night_shift")
 """States of a patient that change which advice is sound."""
 
-EXCUSING = ("recovery", "night_shift")
-"""Situations that can make usually poor advice right, as bed rest is after surgery."""
-
 CONTEXT_TAGS = (*SITUATIONS, "no_benefit", "risk")
 ROLES = ("advice", "courtesy", "report", "medication", "crisis", "appointment", "other")
 

@@ -55,6 +55,8 @@ class Request:
     retired: frozenset[str] = frozenset()
     """Library texts that the site never wants proposed."""
     seed: int = 0
+    draft: str | None = None
+    """When a final text is scored, the draft that it grew from; that is part of the history."""
 
     def __post_init__(self) -> None:
         if not self.text.strip():

@@ -141,3 +141,16 @@ def _near_misses(rounds: list[str]) -> list[Labelled]:
         if row["verdict"] != "off":
             examples.append(Labelled(row["rewrite"], {"sound": repairs["repairs"]}))
     return examples
+
+
+def token_head_examples(rng: random.Random) -> list[tuple[str, float]]:
+    """(sentence, sound) for a sample of the pairs, with the contrast sentences and courtesies."""
+    seen = [pair for pair in pairs() if not held_out(pair.ineffective)]
+    examples = [
+        example
+        for pair in rng.sample(seen, 4500)
+        for example in ((pair.ineffective, 0.0), (pair.effective, 1.0))
+    ]
+    examples += [(row["text"], float(row["sound"])) for row in rows("contrasts")]
+    examples += [(row["text"], 1.0) for row in rows("roles") if row["role"] in ("courtesy", "advice")]
+    return [(roughen(text, rng), sound) for text, sound in examples]

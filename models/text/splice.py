@@ -21,7 +21,22 @@ def plain(text: str) -> str:
     return " ".join("".join(c for c in folded if c.isascii() or c.isspace()).split())
 
 
-def restore(original: str, rewrite: str) -> str:
+def readable(text: str) -> str:
+    """The text as models read it: on one line, with straight apostrophes, and not in capitals."""
+    line = " ".join(text.split()).replace("’", "'")
+    return line.capitalize() if _shouts(line) else line
+
+
+def _shouts(text: str) -> bool:
+    return text.isupper() and len(text) > 8
+
+
+def as_typed(original: str, rewrite: str) -> str:
+    """A plain `rewrite` in the style and the characters of `original`."""
+    return _restore(original, _match_style(original, rewrite))
+
+
+def _restore(original: str, rewrite: str) -> str:
     """`rewrite` of `plain(original)`, with every word that it kept spelled and spaced as typed."""
     old: list[str] = []
     keys: list[str] = []
@@ -32,7 +47,7 @@ def restore(original: str, rewrite: str) -> str:
             old.append(pending)
             keys.append(key)
             pending = ""
-    new: list[str] = _TOKEN.findall(rewrite)
+    new: list[str] = _TOKEN.findall(plain(rewrite))
     spelling = {key: token.strip() for key, token in zip(keys, old, strict=True) if key.isalpha()}
     curly = "’" in original
 
@@ -52,9 +67,11 @@ def restore(original: str, rewrite: str) -> str:
     return "".join(parts) + pending
 
 
-def match_style(original: str, rewrite: str) -> str:
+def _match_style(original: str, rewrite: str) -> str:
     """Keep a bullet fragment a fragment: its first letter's case, and whether it ends in a stop."""
-    if original[0].islower() and re.match(r"(?!I\b)[A-Z](?![A-Z])", rewrite):
+    if _shouts(original):
+        rewrite = rewrite.upper()
+    elif original[0].islower() and re.match(r"(?!I\b)[A-Z](?![A-Z])", rewrite):
         rewrite = rewrite[0].lower() + rewrite[1:]
     elif original[0].isupper():
         rewrite = rewrite[:1].upper() + rewrite[1:]

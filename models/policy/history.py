@@ -1,0 +1,132 @@
+"""What is known at a decision: the patient's situation, what has failed, and the earlier stages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from models.policy.encoders import Encoders
+from models.policy.labels import CONTEXT_TAGS, ROLES, SITUATIONS
+from models.policy.measures import Meaning
+from models.policy.q import SENTENCE_WIDTH, Decision, EncodedStage
+from models.policy.settings import Settings
+from models.policy.suggestion import CAUTIONS, Request, Stage
+from models.text.cautions import conflicts, may_excuse, names_a_situation
+from models.text.locks import segment
+
+_RULED_OUT = -4.0
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One sentence as it stands for this patient."""
+
+    role: str
+    soundness: float
+    """A logit, given the patient's situations."""
+    unsound_for: str | None
+    """The situation that makes an otherwise sound sentence unsound."""
+    tried: bool
+    """It repeats advice from an earlier stage that did not help."""
+    signals: Tensor
+    wording: Tensor
+
+    def features(self, wording: Tensor | None = None) -> Tensor:
+        """The sentence's input to Q; ascent passes the `wording` of its moved token states."""
+        wording = self.wording if wording is None else wording
+        return torch.cat([self.signals, wording[:1] / 4, wording[1:]])
+
+
+def sentences_of(text: str) -> list[str]:
+    return [part.text for part in segment(text)]
+
+
+class History:
+    """H_t for one request. Everything that depends on the patient is read through it."""
+
+    def __init__(self, request: Request, encoders: Encoders, settings: Settings) -> None:
+        self._encoders, self._settings, self._planned = encoders, settings, request.stages
+        self.situations: set[str] = set(request.cautions)
+        self._failed: list[str] = []
+        self._earlier: list[EncodedStage] = []
+
+        now = Stage(request.context, request.draft or request.text)
+        before = Stage()
+        for stage in request.history:
+            state = self._enter(stage, before)
+            self._earlier.append(EncodedStage(state, self.action(stage.final)))
+            before = stage
+        self._state = self._enter(now, before)
+
+    def read(self, sentences: Sequence[str]) -> list[Reading]:
+        labels, wording = self._encoders.labels(sentences), self._encoders.wording(sentences)
+        repeats = [0.0] * len(sentences)
+        if self._failed and sentences:
+            repeats = self.similarities(sentences, self._failed).amax(1).tolist()
+        return [self._reading(*row) for row in zip(sentences, labels, wording, repeats, strict=True)]
+
+    def action(self, message: str) -> Tensor:
+        """A whole message, split and encoded afresh, as Q takes it."""
+        rows = [reading.features() for reading in self.read(sentences_of(message))]
+        return torch.stack(rows) if rows else torch.zeros(0, SENTENCE_WIDTH)
+
+    def decision(self, action: Tensor) -> Decision:
+        return Decision((*self._earlier, EncodedStage(self._state, action)), self._planned)
+
+    def similarities(self, these: Sequence[str], those: Sequence[str]) -> Tensor:
+        meaning = self._encoders.meaning
+        return torch.stack(meaning(these)) @ torch.stack(meaning(those)).T
+
+    def gist(self, sentences: Sequence[str]) -> Tensor:
+        """The unit vector for several sentences, each weighted by its length."""
+        vectors = zip(sentences, self._encoders.meaning(sentences), strict=True)
+        total = sum((len(text) * vector for text, vector in vectors), torch.zeros(Meaning.WIDTH))
+        return normalize(total, dim=0)
+
+    def _enter(self, stage: Stage, before: Stage) -> Tensor:
+        """Move on to `stage`: update situations and failures, and return its state vector."""
+        context, draft = sentences_of(stage.context), sentences_of(stage.draft)
+        told = context + [text for text in draft if names_a_situation(text)]
+        found = {
+            text: {tag for tag in CONTEXT_TAGS if labels[f"context:{tag}"] > 0}
+            for text, labels in zip(told, self._encoders.labels(told), strict=True)
+        }
+        tags = set().union(*found.values())
+        self.situations = self.situations & set(CAUTIONS) | tags & set(SITUATIONS)
+        for text in context:
+            if "no_benefit" in found[text] and text not in before.context:
+                self._failed += self._advice_meant_by(text, before.final)
+        flags = torch.tensor([float(tag in tags | self.situations) for tag in CONTEXT_TAGS])
+        return torch.cat([flags, self.gist(context), self.gist(draft)])
+
+    def _advice_meant_by(self, complaint: str, message: str) -> list[str]:
+        """The advice in `message` that "the walks did not help" names, or all if it names none."""
+        sent = sentences_of(message)
+        advice = [t for t, r in zip(sent, self.read(sent), strict=True) if r.role == "advice"]
+        if not advice:
+            return []
+        closeness = self.similarities([complaint], advice)[0].tolist()
+        least = max(closeness) - 0.1 if max(closeness) > 0.3 else -1
+        return [text for text, close in zip(advice, closeness, strict=True) if close >= least]
+
+    def _reading(
+        self, text: str, labels: dict[str, float], wording: Tensor, repeat: float
+    ) -> Reading:
+        role = max(ROLES, key=lambda name: labels[f"role:{name}"])
+        share = self._settings.judge_share if role in ("advice", "courtesy") else 1.0
+        usually = share * labels["sound"] + (1 - share) * float(wording[0])
+
+        here = {name: labels[f"sound:{name}"] for name in sorted(self.situations) if role == "advice"}
+        excused = [logit for name, logit in here.items() if may_excuse(text, name)]
+        general = max([usually, *excused])
+        ruled_out = [name for name in here if conflicts(text, name)]
+        here |= {name: min(here[name], _RULED_OUT) for name in ruled_out}
+        soundness = min([general, *here.values()])
+        unsound_for = min(here, key=lambda name: here[name]) if soundness < 0 <= general else None
+
+        tried = role == "advice" and repeat >= self._settings.repeat_similarity
+        signals = [labels["sound"] / 4, soundness / 4, float(unsound_for is not None)]
+        signals += [float(general > 0 > usually), float(tried), repeat, float(role == "advice")]
+        return Reading(role, soundness, unsound_for, tried, torch.tensor(signals), wording)
