@@ -51,7 +51,7 @@ def editor_epochs(rng: random.Random) -> list[list[tuple[str, str]]]:
     repeats = [(text, text) for text in rng.sample(sound, 700)]
     again = [
         (misspell(old, rng) if rng.random() < 0.12 and old[0] != "[" else old, new)
-        for old, new in rng.sample(repairs, round(0.4 * len(repairs)))
+        for old, new in rng.sample(repairs, round(0.7 * len(repairs)))
     ]
     return [[(plain(old), plain(new)) for old, new in epoch] for epoch in (repairs + repeats, again)]
 
