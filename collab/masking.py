@@ -44,7 +44,8 @@ like a private number. Shorter ones, such as 988, match no pattern.
 """
 
 _WORD = r"(?![a-zß-ÿ])[^\W\d_]+(?:-[^\W\d_]+|['’](?![sS]\b)[^\W\d_]{2,})*"
-_NAME = rf"(?:[A-Z]\.[ ]?)*{_WORD}(?:[ ](?:(?:van|von|de|der|del|la|al|bin)[ ])*{_WORD}){{0,2}}"
+_PART = rf"(?:[A-Z]\.[ ]?|(?:van|von|de|der|del|la|al|bin)[ ])*{_WORD}"
+_NAME = rf"{_PART}(?:[ ]{_PART}){{0,2}}"
 _TITLE = r"(?:Dr|Mr|Mrs|Ms|Mx|Miss|Prof|Professor|Doctor|Nurse|Rev)\b\.?[ ]*"
 _CUES = (
     rf"\b{_TITLE}",
@@ -134,7 +135,7 @@ def _stand_in(found: re.Match[str], mask: Mask) -> str:
     if found["code"]:
         return f"P{mask.pick('code') % 9000 + 1000}"
     if found["record"]:
-        return found["label"] + _other_digits(found["record"], mask)
+        return text if _has_unit(found) else found["label"] + _other_digits(found["record"], mask)
     if found["date"]:
         return shift_written_date(text, mask.shift)
     if found["number"]:
@@ -146,9 +147,13 @@ def _is_private_number(found: re.Match[str]) -> bool:
     digits = re.sub(r"\D", "", found[0])
     if digits in CRISIS_LINES or digits.removeprefix("1") in CRISIS_LINES:
         return False
-    if _UNIT.match(found.string, found.end()) or _ROUND_RANGE.fullmatch(found[0]):
+    if len(digits) < 10 and (_has_unit(found) or _ROUND_RANGE.fullmatch(found[0])):
         return False
     return len(digits) >= 7 or (len(digits) == 6 and found[0].isdigit())
+
+
+def _has_unit(found: re.Match[str]) -> bool:
+    return bool(_UNIT.match(found.string, found.end()))
 
 
 def _other_name(name: str, mask: Mask) -> str:

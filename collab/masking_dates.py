@@ -42,7 +42,8 @@ def shift_written_date(written: str, shift: timedelta) -> str:
     month = min(max(parts["month"], 1), 12)
     moved = date(year, month, 1) + timedelta(days=parts["day"] - 1) + shift
     remaining = iter(roles)
-    return _FIELD.sub(lambda field: _write(field[0], next(remaining), moved), written)
+    padded = all(field.isdigit() and len(field) > 1 for field in fields)
+    return _FIELD.sub(lambda field: _write(field[0], next(remaining), moved, padded), written)
 
 
 def _roles(fields: list[str]) -> list[str]:
@@ -60,7 +61,7 @@ def _number(field: str) -> int:
     return int(field.rstrip("stndrh"))
 
 
-def _write(like: str, role: str, moved: date) -> str:
+def _write(like: str, role: str, moved: date, padded: bool) -> str:
     value: int = getattr(moved, role)
     if like.isalpha():
         return MONTHS[value - 1] if like.title() in MONTHS else MONTHS[value - 1][:3]
@@ -69,4 +70,4 @@ def _write(like: str, role: str, moved: date) -> str:
     if not like.isdigit():
         ending = {1: "st", 2: "nd", 3: "rd"}.get(value % 10 if value // 10 != 1 else 0, "th")
         return f"{value}{ending}"
-    return f"{value:02}" if like.startswith("0") else str(value)
+    return f"{value:02}" if padded else str(value)

@@ -30,6 +30,10 @@ def session_record(session: EditSession) -> Record:
             _entry(outcome, "kind value observed_on") | {"current": outcome in current}
             for outcome in session.outcomes
         ],
+        "plan_changes": [
+            _entry(change, "old_status old_planned_stages old_end_reason")
+            for change in session.plan_changes
+        ],
         "stages": [_stage(s) for s in session.stages if s.committed_at or s.first_typed_at],
     }
 

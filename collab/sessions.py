@@ -10,7 +10,7 @@ from collab.names import name_key, tidy_name
 from collab.requests import check_length
 from collab.site import Site
 from models.policy.suggestion import CAUTIONS
-from storage.tables import EditSession, Patient, Stage, Task, now
+from storage.tables import EditSession, Patient, PlanChange, Stage, Task, now
 
 DEFAULT_TASK = "intervention"
 MAX_STAGES = 200
@@ -53,6 +53,8 @@ def plan_session(
     """Change the planned length and the next due date. A closed session opens again."""
     with changing(site, actor, session_id) as session:
         _check_plan(planned_stages, at_least=len(session.committed_stages) + 1)
+        if (session.status, session.planned_stages) != ("open", planned_stages):
+            _keep_old_plan(session, actor)
         session.planned_stages, session.due_on = planned_stages, due_on
         session.status, session.closed_at, session.end_reason = "open", None, ""
         open_next_stage(session)
@@ -70,6 +72,7 @@ def end_session(
             raise Refused("No stage has been committed, so this session can only be ended early.")
         if not reason.strip() and (not finished or session.planned_stages):
             raise Refused("Give a reason for ending the session early.")
+        _keep_old_plan(session, actor)
         close(session, "finished" if finished else "abandoned")
         session.end_reason = reason
 
@@ -92,6 +95,17 @@ def open_next_stage(session: EditSession) -> None:
 
 def close(session: EditSession, status: str) -> None:
     session.status, session.closed_at = status, now()
+
+
+def _keep_old_plan(session: EditSession, actor: Actor) -> None:
+    session.plan_changes.append(
+        PlanChange(
+            user_id=actor.id,
+            old_status=session.status,
+            old_planned_stages=session.planned_stages,
+            old_end_reason=session.end_reason,
+        )
+    )
 
 
 def _check_plan(planned_stages: int | None, at_least: int) -> None:

@@ -105,6 +105,7 @@ def _open(stage: Stage) -> View:
     return {
         "number": stage.number,
         "revision": stage.revision,
+        "writer": stage.writer,
         "work": Work.model_validate(stage, from_attributes=True).model_dump(),
         "worsened_item": worsened_item(stage),
         "can_undo": bool(standing),

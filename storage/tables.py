@@ -1,5 +1,5 @@
 """The schema. What the policy offered, what the clinician chose and how the patient fared are
-separate facts. Rounds, decisions, amendments, outcomes and library changes are only ever added.
+separate facts. Rounds, decisions, amendments, outcomes and changes are only ever added.
 """
 
 from datetime import UTC, date, datetime
@@ -144,6 +144,7 @@ class EditSession(Base):
     clinician: Mapped[User] = relationship()
     stages: Mapped[list["Stage"]] = relationship(order_by="Stage.number", back_populates="session")
     outcomes: Mapped[list["Outcome"]] = relationship(order_by="Outcome.id")
+    plan_changes: Mapped[list["PlanChange"]] = relationship(order_by="PlanChange.id")
 
     @property
     def committed_stages(self) -> list["Stage"]:
@@ -154,6 +155,20 @@ class EditSession(Base):
         """The latest entry of each kind, unless that entry withdrew the measure."""
         latest = {outcome.kind: outcome for outcome in self.outcomes}
         return {kind: outcome for kind, outcome in latest.items() if outcome.value is not None}
+
+
+class PlanChange(Base):
+    """A session's plan and status as they stood before the clinician changed them."""
+
+    __tablename__ = "plan_changes"
+    id: Mapped[Id]
+    session_id: Mapped[SessionId]
+    user_id: Mapped[UserId]
+    old_status: Mapped[str]
+    old_planned_stages: Mapped[int | None]
+    old_end_reason: Mapped[Prose]
+    created_at: Mapped[Created]
+    user: Mapped[User] = relationship()
 
 
 class Stage(Base):

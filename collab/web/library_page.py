@@ -9,7 +9,7 @@ from collab.access import Actor
 from collab.errors import Refused, log_failure
 from collab.site import Site
 
-SHOWN = 30
+SHOWN = 10
 
 
 def library_page(site: Site) -> None:
@@ -19,16 +19,16 @@ def library_page(site: Site) -> None:
             "They pass the same checks as any other suggestion, and every clinician may see them: "
             "put nothing about a patient here."
         )
-        message = gr.Textbox(show_label=False, container=False, interactive=False, elem_id="status")
+        message = gr.Textbox(label="Status", container=False, interactive=False, elem_id="status")
         with gr.Group():
             text = gr.Textbox(label="New entry", info="One sentence of sound advice.")
             replaces = gr.Textbox(label="A poor sentence that it replaces (optional)")
-        add = gr.Button("Add to the library", variant="primary")
+        add = gr.Button("Add to the library", variant="primary", size="md")
         search = gr.Textbox(label="Search the library")
         entries = gr.Radio(label="Entries", elem_id="entries")
         with gr.Row():
-            retire = gr.Button("Retire the selected entry")
-            restore = gr.Button("Bring it back")
+            retire = gr.Button("Retire the selected entry", size="md")
+            restore = gr.Button("Bring it back", size="md")
 
     def after(
         request: gr.Request, words: str, change: Callable[[Actor], None] | None = None

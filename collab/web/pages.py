@@ -4,6 +4,7 @@ No user's text is ever part of a component's template or value. The custom compo
 place it with text nodes, so nothing in it can be read as HTML, Markdown or a template.
 """
 
+import warnings
 from pathlib import Path
 
 import gradio as gr
@@ -14,6 +15,8 @@ from collab.web.library_page import library_page
 
 STYLES = ("base", "caseload", "session", "gradio")
 HEAD = "".join(f'<link rel="stylesheet" href="/page/{name}.css">' for name in STYLES)
+LOCAL_TEXT = 'spellcheck="false" writingsuggestions="false" translate="no"'
+"""Some browsers send text to their maker for these services."""
 
 
 def mount(app: FastAPI, site: Site, favicon: Path) -> None:
@@ -23,6 +26,7 @@ def mount(app: FastAPI, site: Site, favicon: Path) -> None:
     with blocks.route("Library", "/library", show_in_navbar=False):
         _component("header")
         library_page(site)
+    warnings.filterwarnings("ignore", "SSR mode is not supported")  # said even when it is off
     gr.mount_gradio_app(
         app,
         blocks,
@@ -48,7 +52,7 @@ def mount(app: FastAPI, site: Site, favicon: Path) -> None:
 def _component(name: str) -> None:
     """A component drawn by `static/<name>.js`."""
     gr.HTML(
-        html_template=f'<div class="sw sw-{name}"></div>',
+        html_template=f'<div class="sw sw-{name}" {LOCAL_TEXT}></div>',
         js_on_load=f"import('/page/{name}.js').then(m => m.mount(element.querySelector('.sw')));",
         apply_default_css=False,
     )
@@ -64,6 +68,13 @@ def _theme() -> gr.themes.Base:
     ).set(
         body_background_fill="#f4f6f6",
         body_background_fill_dark="#12181b",
+        block_background_fill_dark="#1b2428",
+        block_radius="12px",
+        input_border_width="1px",
+        input_background_fill="white",
+        input_background_fill_dark="#1b2428",
+        checkbox_label_background_fill="transparent",
+        checkbox_label_background_fill_dark="transparent",
         button_primary_background_fill="#0d6b66",
         button_primary_background_fill_dark="#0d6b66",
     )

@@ -20,6 +20,7 @@ export async function caseloadPage() {
     autocomplete: "off",
     spellcheck: false,
     oninput: () => update(),
+    onkeydown,
   });
   const planned = h("input.short", { type: "number", min: 1, placeholder: "–" });
   const plan = h("label.check", "Planned stages", planned);
@@ -34,6 +35,15 @@ export async function caseloadPage() {
     lists.show(typed);
   }
 
+  /** Enter on part of a code goes to the matches, so that a search never creates a patient. */
+  function onkeydown(event) {
+    const first = lists.querySelector("a");
+    const exact = sessions.some((s) => s.patient.toLowerCase() === code.value.trim().toLowerCase());
+    if (event.key !== "Enter" || !first || exact) return;
+    event.preventDefault();
+    first.focus();
+  }
+
   async function onsubmit(event) {
     event.preventDefault();
     try {
@@ -45,7 +55,7 @@ export async function caseloadPage() {
   }
 
   update();
-  return h("main.caseload.stack", h("h1", "Caseload"), h("form.row", { onsubmit }, code, plan, start), problem, lists);
+  return h(".caseload.stack", h("h1", "Caseload"), h("form.row", { onsubmit }, code, plan, start), problem, lists);
 }
 
 function groups(sessions, typed) {

@@ -60,7 +60,7 @@ function chart(label, axis, height, lines) {
     xaxis: {
       ...fixed,
       showgrid: false,
-      title: { text: axis, standoff: 4 },
+      title: { text: axis, standoff: 4, font: { size: 12 } },
       dtick: Math.ceil(x.length / 12),
       range: [Math.min(...x) - 0.4, Math.max(...x) + 0.4],
     },

@@ -37,7 +37,10 @@ export function editor(sync, signal) {
   );
   message.box.dataset.first = "";
 
-  const say = (kind, text) => fill(feedback, text && notice(kind, text));
+  function say(kind, text) {
+    fill(feedback, text && notice(kind, text));
+    if (text) feedback.scrollIntoView({ block: "nearest" });
+  }
   const currentRound = () => (sync.unsaved ? null : sync.view.open_stage?.round);
 
   /** One step at a time, with the boxes held still so that its result overwrites no typing. */
@@ -79,7 +82,12 @@ export function editor(sync, signal) {
     say();
     update(false);
     const focused = document.activeElement;
-    await sync.ask().catch((error) => say("error", error.message));
+    try {
+      await sync.ask();
+      if (sync.work && !currentRound()) say("info", "The stage changed while the model was thinking. Ask again.");
+    } catch (error) {
+      say("error", error.message);
+    }
     asking = false;
     update(false);
     if (currentRound() && [focused, document.body].includes(document.activeElement)) {
@@ -89,7 +97,7 @@ export function editor(sync, signal) {
 
   async function commit() {
     if (busy) return;
-    const { number } = sync.view.open_stage;
+    const number = sync.view.open_stage?.number;
     const sent = !notSent.checked;
     const { text } = sync.work;
     const committed = step("commit_stage", { sent }, message.box);

@@ -35,7 +35,7 @@ export function phq9Form(sync) {
     const switchTo = (label, changes) =>
       h("", button(label, () => (set(changes()), draw()), { className: "link" }));
     if (answers) {
-      const short = () => ({ ...derived(sync.work.phq9.answers), answers: null });
+      const short = () => ({ answers: null });
       const legend = h("small", "Over the last two weeks: ", FREQUENCIES.join(", ").replaceAll(" ·", "").toLowerCase());
       return fill(body, legend, h("", answers.map(item)), switchTo("Enter only the total and item 9", short));
     }
@@ -69,6 +69,9 @@ export function phq9Form(sync) {
     if (replaced) draw();
     if (number !== stage?.number) element.open = false;
     number = stage?.number;
+    // The other form is offered only while switching to it would drop nothing.
+    const { answers, total } = sync.work.phq9;
+    body.querySelector(".link").hidden = (answers?.slice(0, 8) ?? [total]).some((value) => value != null);
     summary.textContent = phq9Summary(sync.work.phq9, stage?.worsened_item) || "optional";
   }
 

@@ -39,6 +39,7 @@ export function roundCard(round, current, steps) {
         h(".row.end", keep),
       ),
       round.reason && h("p.muted", round.reason),
+      round.sentences.filter((sentence) => sentence.state === "flagged").map(warning),
       round.candidates.length > 0 &&
         h("ol.candidates", round.candidates.map((c, index) => candidateItem(c, index, round, steps))),
       h(
@@ -58,6 +59,9 @@ export function roundCard(round, current, steps) {
   );
 }
 
+const warning = ({ text, reason }) =>
+  notice("warn", h("strong.prose", `⚠ Check this sentence yourself: “${text}”`), reason);
+
 function candidateItem(candidate, index, round, steps) {
   const { q, flagged, recommended, in_use: inUse } = candidate;
   const changed = candidate.parts.filter((part) => part.diff);
@@ -66,15 +70,17 @@ function candidateItem(candidate, index, round, steps) {
   const action = (label, onclick, properties) =>
     button(label, onclick, { "data-key": `${label}-${index}`, ...properties });
   const takeOne = (part) =>
-    changed.length > 1 &&
     !flagged &&
     action(part.in_use ? "✓ In use" : "Use this change", () => steps.accept(index, { sentence: part.sentence }), {
       className: "small",
       "data-key": `part-${index}-${part.sentence}`,
     });
-  const text = candidate.parts.map((part) =>
-    part.diff ? [part.diff.map(piece), takeOne(part)] : h("span.muted", shortened(part.text)),
-  );
+  const inline = (part) => (part.diff ? part.diff.map(piece) : h("span.muted", shortened(part.text)));
+  const ownLine = (part) =>
+    part.diff
+      ? h(".change", h("p.prose", inline(part)), takeOne(part))
+      : part.text.trim() && h("p.prose.muted", shortened(part.text.trim()));
+  const text = changed.length > 1 ? candidate.parts.map(ownLine) : h("p.prose", candidate.parts.map(inline));
   const actions = [
     action("Flag as harmful", () => steps.flag(index), { className: "quiet" }),
     action("Accept and edit", () => steps.accept(index, { then_edit: true }), {
@@ -98,7 +104,7 @@ function candidateItem(candidate, index, round, steps) {
     h(
       ".stack",
       badges.length > 0 && h(".row", badges),
-      h("p.prose", text),
+      text,
       h(
         ".row",
         h(

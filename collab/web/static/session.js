@@ -17,7 +17,7 @@ export async function sessionPage(id, signal) {
   });
 
   const heading = region("header.heading", () => headingOf(sync));
-  const risk = region("", riskPrompt);
+  const risk = region(".risk", riskPrompt);
   const closed = region("", () => !sync.view.open_stage && closedCard(sync));
   const printout = region(".printout", planOf);
   const stage = editor(sync, signal);
@@ -49,7 +49,7 @@ export async function sessionPage(id, signal) {
   window.addEventListener("focus", () => sync.refresh(), { signal });
 
   return h(
-    "main",
+    "",
     h(
       ".screen.stack",
       heading,
@@ -81,8 +81,7 @@ const riskPrompt = (signs) =>
   notice(
     "danger",
     h("strong", "⚠ Assess risk of suicide and self-harm."),
-    h("span", "Follow your service's procedure. A written message does not replace that assessment."),
-    h("ul", signs.map((sign) => h("li", sign))),
+    h("span", signs.join(" "), " Follow your service's procedure; a written message does not replace it."),
   );
 
 function closedCard(sync) {

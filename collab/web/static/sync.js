@@ -137,6 +137,7 @@ class SessionSync {
 
   #adopt(view) {
     const stage = view.open_stage;
+    if (stage?.writer === TAB && stage.number === this.#number) this.#revision = stage.revision;
     const moved = stage?.number !== this.#number || stage?.revision !== this.#revision;
     this.view = view;
     this.conflict = moved && this.unsaved;

@@ -200,5 +200,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_decisions"),
     )
     op.create_index("ix_decisions_stage_id", "decisions", ["stage_id"])
+    op.create_table(
+        "plan_changes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("old_status", sa.Text(), nullable=False),
+        sa.Column("old_planned_stages", sa.Integer(), nullable=True),
+        sa.Column("old_end_reason", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name="fk_plan_changes_session_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_plan_changes_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_plan_changes"),
+    )
+    op.create_index("ix_plan_changes_session_id", "plan_changes", ["session_id"])
     op.bulk_insert(tasks, [{"name": "intervention", "primary_outcome": "helped"}])
     op.bulk_insert(site_values, [{"name": "pseudonym_key", "value": secrets.token_hex(32)}])

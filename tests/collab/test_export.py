@@ -1,0 +1,121 @@
+import csv
+import json
+import re
+from datetime import date
+from pathlib import Path
+
+import pytest
+from sqlalchemy import select
+
+from collab.access import COMMAND_LINE, Actor
+from collab.errors import Forbidden, Refused
+from collab.export import COLUMNS, export
+from collab.outcomes import Measure, record_outcome
+from collab.sessions import end_session
+from collab.stages import amend_stage
+from collab.suggestions import accept, flag_candidate
+from storage.tables import AuditEvent
+from tests.scripted import ESPRESSO, TEA
+
+PRIVATE = "Maria (P07) is on 415-555-0132."
+
+
+@pytest.fixture
+def story(desk):
+    """A session that has identifying text in every field that takes text."""
+    desk.ask(f"Hi Maria. {PRIVATE} {ESPRESSO}", context=PRIVATE, locked=[PRIVATE])
+    desk.on_round(flag_candidate, 0, PRIVATE)
+    desk.on_round(accept, 1)
+    desk.commit(phq9={"total": 14, "item9": 0})
+    desk.ask(PRIVATE)
+    desk.commit()
+    desk.do(amend_stage, 2, desk.view["stages"][1]["revision"], "=1+1 walks", True, PRIVATE)
+    desk.commit("Unsent.", sent=False)
+    desk.write(PRIVATE)
+    desk.do(end_session, False, PRIVATE)
+    desk.do(record_outcome, [Measure(kind="helped", value=1, observed_on=date.today())])
+    desk.site.policy.wait()
+    return desk
+
+
+def test_the_default_export_holds_the_whole_round_and_no_identifier(story, exported):
+    [record] = exported(identified=False)
+
+    assert not re.search(f"Maria|P07|555-0132|Rivera|{story.id}", json.dumps(record))
+    stage = record["stages"][0]
+    [round_] = stage["rounds"]
+    assert stage["draft"].endswith(ESPRESSO) and stage["final"].endswith(TEA)
+    assert round_["candidates"][1]["text"] == round_["recommended"] == stage["final"]
+    assert round_["candidates"][1]["edits"] == [{"before": ESPRESSO, "after": TEA}]
+    assert round_["dropped"][0]["edit"]["after"] == "Skip an espresso after dinner."
+    assert round_["trace"][0]["text"] == stage["draft"]
+    assert (round_["policy"], round_["fingerprint"], record["outcome"]) == (
+        "starter",
+        "scripted",
+        1,
+    )
+    assert record["outcomes"][0]["observed_on"] < date.today().isoformat()
+
+
+def test_pseudonyms_are_stable_and_join_a_patients_sessions(story, open_desk, exported):
+    [before] = exported(identified=False)
+    open_desk("P07").commit("Maria should walk.")
+    open_desk("P12").commit("Walk.")
+
+    first, second, other = exported(identified=False)
+
+    assert first == before
+    assert first["patient"] == second["patient"] != other["patient"]
+    assert first["session"] != second["session"]
+    assert "Maria" not in second["stages"][0]["final"]
+
+
+def test_an_identified_export_is_exact_and_audited(site, story, exported):
+    [record] = exported()
+
+    [round_] = record["stages"][0]["rounds"]
+    [edit] = round_["candidates"][1]["edits"]
+    assert (record["patient"], record["end_reason"]) == ("P07", PRIVATE)
+    assert (round_["text"][edit["start"] : edit["end"]], edit["replacement"]) == (ESPRESSO, TEA)
+    with site.database.read() as db:
+        assert "export identified" in db.scalars(select(AuditEvent.action)).all()
+
+
+def test_the_table_has_a_row_per_committed_stage_and_the_outcome_last(
+    site, story, open_desk, tmp_path
+):
+    open_desk("P12").commit("No outcome yet.")
+    open_desk("P13").write("Not committed.")
+
+    assert export(site, COMMAND_LINE, tmp_path / "out.csv") == 2
+
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [(r["stage"], r["final"], r["sent"], r["outcome"], r["status"]) for r in rows[1:]] == [
+        ("2", "'=1+1 walks", "1", "", "abandoned"),
+        ("3", "", "0", "1.0", "abandoned"),
+        ("1", "No outcome yet.", "1", "", "open"),
+    ]
+    assert rows[0]["phq9_total"] == "14"
+    assert "Maria" not in str(rows)
+
+
+@pytest.mark.parametrize(("role", "identified"), [("researcher", True), ("clinician", False)])
+def test_an_export_needs_the_role(site, tmp_path, role, identified):
+    with pytest.raises(Forbidden):
+        export(site, Actor(1, "Eve", frozenset({role})), tmp_path / "a.csv", identified=identified)
+
+    assert not (tmp_path / "a.csv").exists()
+
+
+def test_an_export_never_replaces_the_database(site, home):
+    with pytest.raises(Refused, match="database itself"):
+        export(site, COMMAND_LINE, home / "stagewise.db", file_format="csv")
+
+
+def test_the_manual_names_every_exported_field(story, exported):
+    manual = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
+    fields = set(COLUMNS)
+    json.loads(json.dumps(exported()), object_hook=fields.update)
+
+    assert {name for name in fields - {"sound"} if f"`{name}`" not in manual} == set()

@@ -1,0 +1,101 @@
+import csv
+import stat
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from storage.files.reader import UnreadableTable, read_table
+from storage.files.writer import FORMULA_STARTS, write_csv, write_json_lines
+
+CLEAN = [{"text": "Rest, then walk.", "context": "Café ≥ 2"}, {"text": "NA", "context": "007"}]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, "text", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.csv", 'text,context\n"Rest, then walk.",Café ≥ 2\nNA,007\n'),
+        ("excel.CSV", "\ufeffText;Context;\r\nRest, then walk.;Café ≥ 2;\r\n;;\r\nNA;007;\r\n"),
+        ("titled.csv", 'Drafts\n\n TEXT , context\n"Rest, then walk.", Café ≥ 2\nNA,007'),
+        ("tabs.tsv", "context\ttext\nCafé ≥ 2\tRest, then walk.\n007\tNA\n"),
+        (
+            "lines.jsonl",
+            '{"Text": "Rest, then walk.", "context": "Café ≥ 2"}\n\n'
+            '{"text": "NA", "context": "007", "stages": null}',
+        ),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_rows(read, name, content):
+    assert [row.cells for row in read(name, content)] == CLEAN
+
+
+def test_a_bad_row_is_reported_by_its_line_and_the_rest_are_read(read):
+    rows = read("a.csv", 'text\n"Two\nlines."\nRest, then walk.\nSleep.\n')
+
+    assert [(row.line, row.cells.get("text")) for row in rows] == [
+        (2, "Two\nlines."),
+        (4, None),
+        (5, "Sleep."),
+    ]
+    assert "more cells than the header" in rows[1].problem
+
+
+def test_a_bad_json_line_does_not_quote_its_text(read):
+    rows = read("a.jsonl", '{"text": "Private\n["Private"]\n{"text": "Walk.\u2028Rest."}')
+
+    assert [bool(row.problem) for row in rows] == [True, True, False]
+    assert all("Private" not in row.problem for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "draft\nWalk.\n", "No column is named `text`"),
+        ("a.csv", "text\n", "has no rows"),
+        ("a.csv", 'text\nWalk.\n"Rest.\nSleep.\n', "Line 3 has a quotation mark"),
+        ("a.csv", "text\nCafé\n".encode("cp1252"), "--encoding"),
+        ("a.xlsx", "PK", "Save it as .csv"),
+    ],
+)
+def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, message):
+    with pytest.raises(UnreadableTable, match=message):
+        read(name, content)
+
+
+def test_another_encoding_is_read_when_it_is_named(read):
+    assert read("a.csv", "text\nCafé\n".encode("utf-16"), encoding="utf-16")[0].cells == {
+        "text": "Café"
+    }
+
+
+@given(st.lists(st.text("=+-@'\"\t\r\n ,;aé1", min_size=1), min_size=1, max_size=5))
+def test_no_cell_is_a_formula_and_every_text_can_be_restored(tmp_path_factory, texts):
+    path = tmp_path_factory.getbasetemp() / "safe.csv"
+    write_csv(path, ["text"], [{"text": text} for text in texts])
+
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        cells = [row["text"] for row in csv.DictReader(file)]
+    assert not any(cell.lstrip().startswith(FORMULA_STARTS) for cell in cells)
+    assert [cell.removeprefix("'") for cell in cells] == texts
+
+
+def test_a_failed_export_leaves_the_earlier_file_as_it_was(tmp_path):
+    path = tmp_path / "out.jsonl"
+    write_json_lines(path, [{"a": "é"}])
+
+    with pytest.raises(TypeError):
+        write_json_lines(path, [{"a": 2}, {"a": object()}])
+
+    assert path.read_text(encoding="utf-8") == '{"a": "é"}\n'
+    assert list(tmp_path.iterdir()) == [path]
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
