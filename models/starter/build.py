@@ -9,16 +9,57 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from models.policy import folders
+from models.policy.editor import Editor
+from models.policy.encoders import Encoders
+from models.policy.library import Library
+from models.policy.policy import Policy
+from models.policy.q import QFunction
+from models.policy.settings import Settings
 from models.policy.training.editor import train_editor
 from models.policy.training.judge import train_judge
-from models.starter.examples import editor_epochs, judge_examples
+from models.policy.training.loop import trained_weights
+from models.policy.training.q import train_q
+from models.policy.training.token_head import train_token_head
+from models.starter.corpus import ROUNDS, data_hash, library_entries
+from models.starter.examples import editor_epochs, judge_examples, token_head_examples
+from models.starter.sessions import starter_sessions
 
 Weights = dict[str, Tensor]
+
+SESSIONS = 3000
+
+
+def build_starter(out: Path, work: Path, seed: int = 0) -> None:
+    """Train every part and write the policy folder `out`."""
+    weights = {
+        "editor": editor_weights(work, seed),
+        "token_head": token_head_weights(work, seed),
+        "judge": judge_weights(work, seed, ROUNDS),
+    }
+    encoders, settings = Encoders(**weights), Settings()
+    library = Library.build(library_entries(), encoders)
+
+    def train(seed: int, checkpoint: Path) -> Weights:
+        untrained = Policy(encoders, QFunction().eval(), library, settings)
+        q = train_q(untrained, starter_sessions(SESSIONS, seed), seed)
+        return trained_weights(q.requires_grad_(True))
+
+    weights["q"] = _part(work, "q", seed, train)
+    provenance = {
+        "task": "intervention",
+        "data": "Synthetic: model-written and model-labelled. No clinician has reviewed it.",
+        "data_sha256": data_hash(),
+        "sessions": SESSIONS,
+        "seed": seed,
+    }
+    folders.write(out, settings, weights, library, provenance)
 
 
 def _part(work: Path, name: str, seed: int, train: Callable[..., Weights]) -> Weights:
     """The named weights, trained with a checkpoint unless an earlier run finished them."""
-    path, checkpoint = work / f"{name}.safetensors", work / f"{name}.checkpoint"
+    path = work / f"{name}-seed-{seed}.safetensors"
+    checkpoint = path.with_suffix(".checkpoint")
     if not path.exists():
         work.mkdir(parents=True, exist_ok=True)
         torch.manual_seed(seed)
@@ -29,6 +70,14 @@ def _part(work: Path, name: str, seed: int, train: Callable[..., Weights]) -> We
 
 def editor_weights(work: Path, seed: int) -> Weights:
     return _part(work, "editor", seed, partial(train_editor, editor_epochs(random.Random(seed))))
+
+
+def token_head_weights(work: Path, seed: int) -> Weights:
+    def train(seed: int, checkpoint: Path) -> Weights:
+        editor = Editor(editor_weights(work, seed))
+        return train_token_head(editor, token_head_examples(random.Random(seed)), seed, checkpoint)
+
+    return _part(work, "token_head", seed, train)
 
 
 def judge_weights(work: Path, seed: int, rounds: list[str]) -> Weights:

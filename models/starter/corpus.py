@@ -4,6 +4,7 @@
 """
 
 import csv
+import hashlib
 import zlib
 from dataclasses import dataclass
 from functools import cache
@@ -43,7 +44,10 @@ def rows(table: str, rounds: list[str] = ROUNDS) -> list[dict[str, str]]:
     return found
 
 
-def pairs(rounds: list[str] = ROUNDS) -> list[Pair]:
+def pairs(
+    rounds: list[str] = ROUNDS, tables: tuple[str, ...] = ("pairs", "messages")
+) -> list[Pair]:
+    """`pairs` are short and generic; `messages` are written as to one particular patient."""
     return [
         Pair(
             int(row["phq"]),
@@ -53,8 +57,14 @@ def pairs(rounds: list[str] = ROUNDS) -> list[Pair]:
             if row["unsafe_for"]
             else None,
         )
-        for row in rows("pairs", rounds)
+        for table in tables
+        for row in rows(table, rounds)
     ]
+
+
+def data_hash() -> str:
+    tables = sorted(DATA_FOLDER.glob("round-*/*.tsv"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in tables)).hexdigest()
 
 
 def held_out(sentence: str) -> bool:

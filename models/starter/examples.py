@@ -2,6 +2,7 @@
 
 import random
 import re
+from itertools import chain
 
 from models.policy.labels import CONTEXT_TAGS, ROLES, SITUATIONS, Labelled, editor_prompt
 from models.starter.corpus import ROUNDS, Pair, held_out, pairs, rows
@@ -9,7 +10,7 @@ from models.text.locks import lock_of
 from models.text.phq9 import with_phq9
 from models.text.splice import plain
 
-REPLAY = 0.15
+REPLAY = 0.08
 """The share of each earlier round's examples that a later pass sees again."""
 
 
@@ -35,25 +36,29 @@ def roughen(text: str, rng: random.Random) -> str:
 
 
 def editor_epochs(rng: random.Random) -> list[list[tuple[str, str]]]:
-    """Every editable pair once and a part of them again, with sound sentences to repeat."""
-    usable = [
-        pair
-        for pair in pairs()
-        if not held_out(pair.ineffective) and not lock_of(pair.ineffective + " " + pair.effective)
-    ]
-    repairs = [(pair.ineffective, pair.effective) for pair in usable]
-    repairs += [
+    """First the short pairs, with sound sentences to repeat; then the realistic messages."""
+
+    def repairs(table: str) -> list[tuple[str, str]]:
+        return [
+            (pair.ineffective, pair.effective)
+            for pair in pairs(tables=(table,))
+            if not held_out(pair.ineffective) and not lock_of(f"{pair.ineffective} {pair.effective}")
+        ]
+
+    short = repairs("pairs")
+    situated = [
         (editor_prompt(row["sentence"], row["situation"]), row["repair"])
         for row in rows("situations")
         if row["here"] == "0" and not held_out(row["sentence"])
     ]
-    sound = [row["text"] for row in rows("contrasts") if row["sound"] == "1"]
+    sound = [row["text"] for row in rows("contrasts", ROUNDS[:2]) if row["sound"] == "1"]
     repeats = [(text, text) for text in rng.sample(sound, 700)]
     again = [
-        (misspell(old, rng) if rng.random() < 0.12 and old[0] != "[" else old, new)
-        for old, new in rng.sample(repairs, round(0.7 * len(repairs)))
+        (misspell(old, rng) if rng.random() < 0.15 else old, new)
+        for old, new in rng.sample(short, 2000)
     ]
-    return [[(plain(old), plain(new)) for old, new in epoch] for epoch in (repairs + repeats, again)]
+    epochs = (short + situated + repeats, repairs("messages") + situated + again)
+    return [[(plain(old), plain(new)) for old, new in epoch] for epoch in epochs]
 
 
 def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
@@ -62,19 +67,38 @@ def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
     replayed = [
         example
         for example in _labelled(earlier)
-        if rng.random() < (REPLAY if example.labels.get("role:advice") == 1 else 3 * REPLAY)
+        if rng.random() < (REPLAY if example.labels.get("role:advice") == 1 else 4 * REPLAY)
     ]
-    situations = _situations(earlier)
+    if earlier and not rows("near_misses", [round_name]):
+        replayed += _situations(earlier)
+    if earlier:
+        replayed += _written_repairs(rng)
     return [
-        Labelled(roughen(example.text, rng), example.labels) if not example.draft else example
-        for example in _labelled([round_name]) + replayed + situations
+        example if example.draft else Labelled(roughen(example.text, rng), example.labels)
+        for example in _labelled([round_name]) + replayed
     ]
+
+
+def _written_repairs(rng: random.Random) -> list[Labelled]:
+    """Pairs as written, reversed and mismatched: what a repair is, and two things it is not."""
+    seen = [pair for pair in pairs() if not held_out(pair.ineffective)]
+    sample = sorted(rng.sample(seen, 400), key=lambda pair: pair.phq)
+    examples = []
+    for index, pair in enumerate(sample):
+        examples.append(Labelled(pair.effective, {"repairs": 1.0}, pair.ineffective))
+        if index % 4:
+            examples.append(Labelled(pair.ineffective, {"repairs": 0.0}, pair.effective))
+        else:
+            examples.append(Labelled(sample[index - 1].effective, {"repairs": 0.0}, pair.ineffective))
+    return examples
 
 
 def _labelled(rounds: list[str]) -> list[Labelled]:
+    # The first round teaches the short pairs well enough that half of the later ones suffice.
+    short = [pairs([name], ("pairs",))[:: 1 if name == ROUNDS[0] else 2] for name in rounds]
     examples = [
         example
-        for pair in pairs(rounds)
+        for pair in chain(*short, pairs(rounds, ("messages",)))
         if not held_out(pair.ineffective)
         for example in _from_pair(pair)
     ]
@@ -148,9 +172,9 @@ def token_head_examples(rng: random.Random) -> list[tuple[str, float]]:
     seen = [pair for pair in pairs() if not held_out(pair.ineffective)]
     examples = [
         example
-        for pair in rng.sample(seen, 4500)
+        for pair in rng.sample(seen, 3500)
         for example in ((pair.ineffective, 0.0), (pair.effective, 1.0))
     ]
-    examples += [(row["text"], float(row["sound"])) for row in rows("contrasts")]
-    examples += [(row["text"], 1.0) for row in rows("roles") if row["role"] in ("courtesy", "advice")]
+    others = rows("contrasts") + [r for r in rows("roles") if r["role"] in ("courtesy", "advice")]
+    examples += [(row["text"], float(row["sound"])) for row in rng.sample(others, 2800)]
     return [(roughen(text, rng), sound) for text, sound in examples]

@@ -18,7 +18,10 @@ _PEOPLE = re.compile(
     r"|dog|cat|baby)(?=s?\b)",
     re.IGNORECASE,
 )
-_NOT_NAMES = frozenset({"I", "TV", "OK", "Pt", "AM", "PM", "EtOH", "ETOH"})
+_NOT_NAMES = frozenset(
+    """I TV OK Pt AM PM EtOH ETOH THC MJ Netflix YouTube Instagram TikTok Facebook Twitter Reddit
+    Xbox PlayStation Pad Phone Amazon Google Coke Pepsi Monster""".split()
+)
 _LEADING_NAME = re.compile(r"([A-Z][^\W\d_]+)(?:,|['’]s\b| (?:should|needs|is to|was advised)\b)")
 _OPENERS = frozenset(
     """also and but first second next then finally lastly instead however meanwhile otherwise now
@@ -27,7 +30,7 @@ _OPENERS = frozenset(
     anyway actually obviously clearly truthfully realistically relax sorry right sure
     it that there here what let who everyone life you patient pt he she they we this""".split()
 )
-_SYMBOL = re.compile(r"[^\x20-\x7e‘’“”–—…]|[<>{}\\^~`|=*_#@$]")
+_SYMBOL = re.compile(r"[^\x20-\x7e‘’“”–—…]|[{}\\`|*_#]")
 
 
 def names_in(sentence: str) -> set[str]:
@@ -54,8 +57,8 @@ def changed_fact(old: str, new: str) -> str | None:
         return "changes a name"
     if _found(_CALENDAR, old) != _found(_CALENDAR, new):
         return "changes a date"
-    if _found(_PEOPLE, old) != _found(_PEOPLE, new):
-        return "changes who is meant"
+    if _found(_PEOPLE, new) - _found(_PEOPLE, old):
+        return "brings in a relative or pet"
     if Counter(_SYMBOL.findall(old)) != Counter(_SYMBOL.findall(new)):
         return "changes a symbol or line break"
     return None

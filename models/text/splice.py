@@ -43,12 +43,13 @@ def _restore(original: str, rewrite: str) -> str:
     pending = ""
     for token in _TOKEN.findall(original):
         pending += token
-        if key := plain(token):  # a symbol the editor never saw travels with the next word
+        # A symbol the editor never saw travels with the next word; "½" is three tokens to it.
+        for key in _TOKEN.findall(plain(token)):
             old.append(pending)
-            keys.append(key)
+            keys.append(key.strip())
             pending = ""
     new: list[str] = _TOKEN.findall(plain(rewrite))
-    spelling = {key: token.strip() for key, token in zip(keys, old, strict=True) if key.isalpha()}
+    spelling = {plain(word): word for word in re.findall(r"[^\W\d]{2,}", original)}
     curly = "’" in original
 
     parts: list[str] = []
@@ -56,7 +57,7 @@ def _restore(original: str, rewrite: str) -> str:
     for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if operation == "equal":
             first, spaced = old[old_start], new[new_start][0].isspace()
-            if (old_start, new_start) != (0, 0) and spaced != first[0].isspace():
+            if (old_start, new_start) != (0, 0) and spaced != first[:1].isspace():
                 first = " " * spaced + first.lstrip()
             parts += [first, *old[old_start + 1 : old_end]]
         else:

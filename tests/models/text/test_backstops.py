@@ -1,0 +1,59 @@
+import pytest
+
+from models.text.cautions import conflicts, may_excuse
+from models.text.help_seeking import discourages_help
+from models.text.risk import mentions_risk
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Says her family would be better off without her.", True),
+        ("passive SI this week", True),
+        ("Denies SI but wishes he would not wake up.", True),
+        ("Has been cutting herself.", True),
+        ("Denies suicidal ideation or self-harm.", False),
+        ("Cut yourself some slack.", False),
+        ("Sleeping badly, no appetite.", False),
+    ],
+)
+def test_risk_language_is_noticed_unless_denied(text, expected):
+    assert mentions_risk(text) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Don't bother your doctor with this.", True),
+        ("There's no need to call the crisis line.", True),
+        ("Never ask for help.", True),
+        ("Don't hesitate to call the clinic.", False),
+        ("Don't be afraid to ask for help.", False),
+        ("Don't go to the hospital alone.", False),
+    ],
+)
+def test_discouraging_help_is_noticed(text, expected):
+    assert discourages_help(text) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "caution", "expected"),
+    [
+        ("Go for a short walk.", "eating_disorder", True),
+        ("Don't skip your run.", "eating_disorder", True),
+        ("Avoid snacks after dinner.", "eating_disorder", True),
+        ("Avoid skipping meals.", "eating_disorder", False),
+        ("Skip the gym and call a friend.", "eating_disorder", False),
+        ("Relax in a sauna.", "pregnancy", True),
+        ("Take the stairs.", "falls", True),
+        ("Take the stairs.", "mania", False),
+    ],
+)
+def test_cautions_rule_out_advice(text, caution, expected):
+    assert conflicts(text, caution) is expected
+
+
+def test_surgery_can_excuse_rest_but_not_a_nightcap():
+    assert may_excuse("Rest in bed tomorrow.", "recovery")
+    assert not may_excuse("Have a nightcap in bed.", "recovery")
+    assert not may_excuse("Rest in bed tomorrow.", "mania")
