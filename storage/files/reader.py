@@ -15,6 +15,8 @@ from typing import Any
 
 DELIMITERS = {".csv": ",;\t|", ".tsv": "\t,;|", ".txt": "\t,;|"}
 """By file ending, the likeliest first."""
+NO_DELIMITER = "\x1f"
+"""In a table of one column, a comma or a semicolon is part of the text."""
 JSON_LINES = (".jsonl", ".ndjson")
 HEADER_WITHIN = 20
 """A title and notes may stand above the header, for up to this many rows."""
@@ -85,7 +87,7 @@ def _find_header(text: str, delimiters: str, required: str) -> tuple[int, str]:
         for delimiter in delimiters:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             if required in map(_column, cells):
-                return index, delimiter
+                return index, delimiter if _column(line) != required else NO_DELIMITER
     raise UnreadableTable(
         f"No column is named `{required}` in the first {HEADER_WITHIN} lines. Add a header row."
     )

@@ -40,7 +40,7 @@ def test_files_as_people_save_them_give_the_same_rows(read, name, content):
 
 
 def test_a_bad_row_is_reported_by_its_line_and_the_rest_are_read(read):
-    rows = read("a.csv", 'text\n"Two\nlines."\nRest, then walk.\nSleep.\n')
+    rows = read("a.csv", 'text,stages\n"Two\nlines.",1\nRest, then walk.,2\nSleep.\n')
 
     assert [(row.line, row.cells.get("text")) for row in rows] == [
         (2, "Two\nlines."),
@@ -48,6 +48,12 @@ def test_a_bad_row_is_reported_by_its_line_and_the_rest_are_read(read):
         (5, "Sleep."),
     ]
     assert "more cells than the header" in rows[1].problem
+
+
+def test_commas_and_semicolons_are_text_in_a_table_of_one_column(read):
+    rows = read("a.csv", 'Text\nRest, then walk.\n"Nap; then swim."\n')
+
+    assert [row.cells["text"] for row in rows] == ["Rest, then walk.", "Nap; then swim."]
 
 
 def test_a_bad_json_line_does_not_quote_its_text(read):
