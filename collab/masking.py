@@ -164,7 +164,8 @@ def _other_name(name: str, mask: Mask) -> str:
 def _other_digits(text: str, mask: Mask) -> str:
     """The same number gets the same stand-in, however it is punctuated."""
     digits = re.sub(r"\D", "", text)
-    others = (str(mask.pick(digits, place) % 10) for place in range(len(digits)))
+    seed = mask.pick(digits)
+    others = (str(mask.pick(seed, place) % 10) for place in range(len(digits)))
     return re.sub(r"\d", lambda _: next(others), text)
 
 

@@ -1,28 +1,23 @@
 """Finding a policy, and running it for the server one call at a time."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from queue import Queue
 from threading import Lock, Thread
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal
 
 from collab.errors import PolicyUnavailable, Refused, log_failure
-from models.policy.suggestion import Request, Suggestion
 from models.starter import STARTER_FOLDER
+
+if TYPE_CHECKING:
+    from models.policy.policy import Policy
 
 STARTER = "starter"
 CARRY_ON = "You can still write and commit."
-
-
-class Policy(Protocol):
-    @property
-    def fingerprint(self) -> str: ...
-
-    def suggest(self, request: Request) -> Suggestion: ...
-
-    def score(self, request: Request) -> float: ...
 
 
 def policy_folder(home: Path, name: str) -> Path:
@@ -39,9 +34,9 @@ def policy_folder(home: Path, name: str) -> Path:
 
 
 def load_policy(folder: Path) -> Policy:
-    from models.policy.policy import Policy as LearnedPolicy  # imports torch
+    from models.policy.policy import Policy  # imports torch
 
-    return LearnedPolicy.load(folder)
+    return Policy.load(folder)
 
 
 class PolicyRunner:

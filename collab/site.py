@@ -1,16 +1,22 @@
 """One installation: its settings, database and policy, wired together in one place."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from alembic.util import CommandError
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
 from collab.errors import Refused
-from collab.policies import STARTER, Policy, PolicyRunner, load_policy, policy_folder
+from collab.policies import STARTER, PolicyRunner, load_policy, policy_folder
 from collab.settings import Settings
 from storage.database import Database
+
+if TYPE_CHECKING:
+    from models.policy.policy import Policy
 
 
 class Site:

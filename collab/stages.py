@@ -133,7 +133,7 @@ def _score_finals(site: Site) -> None:
     if site.policy.state != "ready":
         return
     with site.database.read() as db:
-        unscored = db.scalars(select(Stage).where(Stage.sent, Stage.final_q.is_(None)))
+        unscored = db.scalars(select(Stage).where(Stage.sent.is_(True), Stage.final_q.is_(None)))
         waiting = [(stage.id, stage.revision, request_for(stage)) for stage in unscored]
     for stage_id, revision, request in waiting:
         try:

@@ -1,6 +1,7 @@
 """The admin's view of the library, in stock Gradio components."""
 
 from collections.abc import Callable
+from typing import Any
 
 import gradio as gr
 
@@ -12,7 +13,7 @@ from collab.site import Site
 SHOWN = 10
 
 
-def library_page(site: Site) -> None:
+def library_page(site: Site, page: gr.Blocks) -> None:
     with gr.Column(elem_id="library"):
         gr.Markdown(
             "# Library\nSound interventions that the policy may offer in place of a poor sentence. "
@@ -65,13 +66,12 @@ def library_page(site: Site) -> None:
         return after(request, words, lambda actor: library.add_entry(site, actor, chosen or ""))
 
     # Without preprocessing, Gradio neither checks a value nor quotes a bad one in the log.
-    options = {
+    options: dict[str, Any] = {
         "outputs": [message, entries, text, replaces],
         "api_visibility": "private",
         "show_progress": "hidden",
         "preprocess": False,
     }
-    page = gr.context.Context.root_block
     gr.on([page.load, search.input], on_search, [search], trigger_mode="always_last", **options)
     add.click(on_add, [search, text, replaces], **options)
     retire.click(on_retire, [search, entries], **options)

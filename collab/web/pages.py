@@ -25,7 +25,7 @@ def mount(app: FastAPI, site: Site, favicon: Path) -> None:
         _component("coedit")
     with blocks.route("Library", "/library", show_in_navbar=False):
         _component("header")
-        library_page(site)
+        library_page(site, blocks)
     warnings.filterwarnings("ignore", "SSR mode is not supported")  # said even when it is off
     gr.mount_gradio_app(
         app,

@@ -17,6 +17,7 @@ def photograph(link, path):
         clinician.accept_and_commit()
         clinician.ask("Keep taking sertraline 50 mg each morning. Have an espresso after dinner.")
         clinician.page.locator(".round .scatterlayer .point").first.wait_for()
+        clinician.page.locator("aside .scatterlayer .point").nth(1).wait_for()
         clinician.page.screenshot(path=path, full_page=True)
 
 

@@ -1,6 +1,7 @@
 // Calls to the server.
 
-const UNREACHABLE = "The server cannot be reached. What you typed is still here; keep this tab open.";
+const UNREACHABLE =
+  "The server cannot be reached. What you typed is still here; keep this tab open.";
 
 /** Rejects with an error whose `message` is for the user and whose `status` is HTTP's, or 0. */
 export async function call(action, body = {}, { keepalive = false } = {}) {

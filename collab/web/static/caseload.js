@@ -47,7 +47,10 @@ export async function caseloadPage() {
   async function onsubmit(event) {
     event.preventDefault();
     try {
-      const id = await call("start_session", { code: code.value, planned_stages: numberIn(planned) });
+      const id = await call("start_session", {
+        code: code.value,
+        planned_stages: numberIn(planned),
+      });
       location.hash = `session/${id}`;
     } catch (error) {
       fill(problem, notice("error", error.message));
@@ -55,7 +58,13 @@ export async function caseloadPage() {
   }
 
   update();
-  return h(".caseload.stack", h("h1", "Caseload"), h("form.row", { onsubmit }, code, plan, start), problem, lists);
+  return h(
+    ".caseload.stack",
+    h("h1", "Caseload"),
+    h("form.row", { onsubmit }, code, plan, start),
+    problem,
+    lists,
+  );
 }
 
 function groups(sessions, typed) {
@@ -63,15 +72,24 @@ function groups(sessions, typed) {
   if (!found.length) {
     const [title, text] = sessions.length
       ? ["No patient matches", "Press Enter to start a session with this code."]
-      : ["No sessions yet", "Type a patient code, such as P07, and press Enter. Use a code, not a name."];
+      : [
+          "No sessions yet",
+          "Type a patient code, such as P07, and press Enter. Use a code, not a name.",
+        ];
     return h(".card.empty", h("h2", title), h("p.muted", text));
   }
   const closed = found
     .filter((s) => s.status !== "open" && !s.awaiting_outcome)
     .sort((a, b) => b.closed_at.localeCompare(a.closed_at));
   return [
-    group("Due next", found.filter((s) => s.status === "open")),
-    group("Awaiting outcome", found.filter((s) => s.awaiting_outcome)),
+    group(
+      "Due next",
+      found.filter((s) => s.status === "open"),
+    ),
+    group(
+      "Awaiting outcome",
+      found.filter((s) => s.awaiting_outcome),
+    ),
     group("Closed", closed, typed ? Infinity : CLOSED_SHOWN),
   ];
 }

@@ -8,7 +8,9 @@ const GRID = "rgba(118, 133, 139, 0.2)";
 const ACCENT = "#169a91";
 const LONGEST_HOVER = 240;
 
-const loaded = new Promise((onload) => document.head.append(h("script", { src: "/page/plotly.min.js", onload })));
+const loaded = new Promise((onload) =>
+  document.head.append(h("script", { src: "/page/plotly.min.js", onload })),
+);
 
 export function traceChart({ trace, text: draft }) {
   const x = trace.map((point) => point.step);
@@ -17,8 +19,20 @@ export function traceChart({ trace, text: draft }) {
     `Q of this text ${twoPlaces(point.q)}`;
   const latent = (point) => `Step ${point.step}: latent Q ${twoPlaces(point.latent_q)}`;
   return chart("Q over the search steps", "Search step", 210, [
-    line("Latent Q (inside the model)", x, trace.map((p) => p.latent_q), trace.map(latent), false),
-    line("Verified Q (of the decoded text)", x, trace.map((p) => p.q), trace.map(hover), true),
+    line(
+      "Latent Q (inside the model)",
+      x,
+      trace.map((p) => p.latent_q),
+      trace.map(latent),
+      false,
+    ),
+    line(
+      "Verified Q (of the decoded text)",
+      x,
+      trace.map((p) => p.q),
+      trace.map(hover),
+      true,
+    ),
   ]);
 }
 
@@ -26,7 +40,13 @@ export function stagesChart(stages) {
   const x = stages.map((stage) => stage.number);
   const series = (name, key, main) => {
     const y = stages.map((stage) => stage[key]);
-    return line(name, x, y, y.map((q) => (q === null ? "" : `${name}: Q ${twoPlaces(q)}`)), main);
+    return line(
+      name,
+      x,
+      y,
+      y.map((q) => (q === null ? "" : `${name}: Q ${twoPlaces(q)}`)),
+      main,
+    );
   };
   return chart("Q across the stages", "Stage", 180, [
     series("Your draft", "draft_q", false),
@@ -71,7 +91,7 @@ function chart(label, axis, height, lines) {
     await loaded;
     const width = element.clientWidth;
     if (width) Plotly.react(element, lines, { ...layout, width }, { displayModeBar: false });
-    else if (!element.isConnected) observer.disconnect(), Plotly.purge(element);
+    else if (!element.isConnected) (observer.disconnect(), Plotly.purge(element));
   });
   observer.observe(element);
   return element;

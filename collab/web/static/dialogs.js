@@ -8,11 +8,18 @@ const note = () => h("textarea", { rows: 2 });
 
 export function planDialog(sync) {
   const { status, committed, planned_stages: planned, due_on } = sync.view;
-  const stages = h("input", { type: "number", min: committed + 1, value: planned && Math.max(planned, committed + 1) });
+  const stages = h("input", {
+    type: "number",
+    min: committed + 1,
+    value: planned && Math.max(planned, committed + 1),
+  });
   const due = dateInput(due_on);
   dialog(
     status === "open" ? "Change the plan" : "Extend the session",
-    [field("Planned stages", stages, "Leave it empty for no fixed number."), field("Next stage due", due)],
+    [
+      field("Planned stages", stages, "Leave it empty for no fixed number."),
+      field("Next stage due", due),
+    ],
     "Save",
     () => sync.act("plan_session", { planned_stages: numberIn(stages), due_on: due.value }),
   );
@@ -20,7 +27,8 @@ export function planDialog(sync) {
 
 export function endDialog(sync) {
   const { committed, planned_stages: planned } = sync.view;
-  const choice = (checked, disabled) => h("input", { type: "radio", name: "ending", checked, disabled });
+  const choice = (checked, disabled) =>
+    h("input", { type: "radio", name: "ending", checked, disabled });
   const finished = choice(committed > 0 && !planned, !committed);
   const reason = note();
   dialog(
@@ -47,7 +55,14 @@ export function amendDialog(sync, { number, revision, text, sent }) {
       field("Reason (optional)", reason),
     ],
     "Save amendment",
-    () => sync.act("amend_stage", { number, revision, text: message.value, sent: !notSent.checked, reason: reason.value }),
+    () =>
+      sync.act("amend_stage", {
+        number,
+        revision,
+        text: message.value,
+        sent: !notSent.checked,
+        reason: reason.value,
+      }),
   );
 }
 
@@ -55,7 +70,11 @@ export function flagDialog(sync, round_id, candidate) {
   const why = note();
   dialog(
     `Flag suggestion ${candidate + 1} as harmful`,
-    field("What is wrong with it? (optional)", why, "The flag is logged, and the suggestion can no longer be accepted."),
+    field(
+      "What is wrong with it? (optional)",
+      why,
+      "The flag is logged, and the suggestion can no longer be accepted.",
+    ),
     "Flag",
     () => sync.actOnStage("flag_candidate", { round_id, candidate, note: why.value }),
   );
@@ -82,9 +101,15 @@ export function outcomeDialog(sync) {
       h(".pair", field("Did the session help?", helped), field("Date observed", helpedOn)),
       h(".pair", field("Follow-up PHQ-9 total", total), field("Date of the PHQ-9", phq9On)),
       field(ITEM_9, item9),
-      h("small", "Leave empty what you do not know. A correction keeps the earlier entry in the log."),
+      h(
+        "small",
+        "Leave empty what you do not know. A correction keeps the earlier entry in the log.",
+      ),
     ],
     "Save outcome",
-    () => sync.act("record_outcome", { measures: measures().filter((m) => !before.includes(JSON.stringify(m))) }),
+    () =>
+      sync.act("record_outcome", {
+        measures: measures().filter((m) => !before.includes(JSON.stringify(m))),
+      }),
   );
 }

@@ -12,8 +12,18 @@ export function editor(sync, signal) {
   /** The last round seen. It stays on screen, disabled, once the text has moved on. */
   let last = null;
 
-  const context = textBox(sync, "context", "Context", "How is the patient doing? Optional, and never copied or printed.");
-  const message = textBox(sync, "text", "Message", "Write your advice as you would send it.");
+  const context = textBox(
+    sync,
+    "context",
+    "Context",
+    "How is the patient doing? Optional, and never copied or printed.",
+  );
+  const message = textBox(
+    sync,
+    "text",
+    "Message",
+    `Write your advice as you would send it. ${MODIFIER}+Enter asks for suggestions.`,
+  );
   const phq9 = phq9Form(sync);
   const feedback = h("");
   const trouble = region("", () => troubleOf(sync));
@@ -33,7 +43,13 @@ export function editor(sync, signal) {
     context.element,
     phq9.element,
     message.element,
-    h(".row", askButton, undoButton, redoButton, h(".row.end", check("Not sent", notSent), commitButton)),
+    h(
+      ".row",
+      askButton,
+      undoButton,
+      redoButton,
+      h(".row.end", check("Not sent", notSent), commitButton),
+    ),
   );
   message.box.dataset.first = "";
 
@@ -73,7 +89,8 @@ export function editor(sync, signal) {
       ask();
     },
   };
-  const nextAfter = (more) => (more.then_edit ? message.box : "sentence" in more ? null : commitButton);
+  const nextAfter = (more) =>
+    more.then_edit ? message.box : "sentence" in more ? null : commitButton;
   const undo = (redo) => step("undo", { redo });
 
   async function ask() {
@@ -84,7 +101,8 @@ export function editor(sync, signal) {
     const focused = document.activeElement;
     try {
       await sync.ask();
-      if (sync.work && !currentRound()) say("info", "The stage changed while the model was thinking. Ask again.");
+      if (sync.work && !currentRound())
+        say("info", "The stage changed while the model was thinking. Ask again.");
     } catch (error) {
       say("error", error.message);
     }
@@ -110,7 +128,11 @@ export function editor(sync, signal) {
 
   function update(replaced) {
     const stage = sync.view.open_stage;
-    trouble.show(sync.conflict && sync.view.open_stage?.work, sync.conflict, sync.saveError?.message);
+    trouble.show(
+      sync.conflict && sync.view.open_stage?.work,
+      sync.conflict,
+      sync.saveError?.message,
+    );
     card.hidden = !sync.work;
     if (last?.number !== stage?.number) {
       last = { number: stage?.number };
@@ -123,19 +145,22 @@ export function editor(sync, signal) {
 
     for (const part of [context, message, phq9]) part.update(replaced, busy);
     if (!sync.conflict) title.textContent = `Stage ${stage.number}`;
-    saved.textContent = sync.saveError || sync.conflict ? "Not saved" : sync.unsaved ? "Saving…" : "Saved";
+    saved.textContent =
+      sync.saveError || sync.conflict ? "Not saved" : sync.unsaved ? "Saving…" : "Saved";
     askButton.textContent = asking ? "Thinking…" : stage?.asked ? "Ask again" : "Suggest";
     askButton.setAttribute("aria-busy", asking);
     commitButton.textContent = notSent.checked ? "Commit" : "Commit and copy";
     askButton.className = stage?.asked ? "" : "primary";
-    commitButton.className = stage?.asked && (!round || round.kept || !round.untouched) ? "primary" : "";
+    commitButton.className =
+      stage?.asked && (!round || round.kept || !round.untouched) ? "primary" : "";
     undoButton.hidden = !stage?.can_undo;
     redoButton.hidden = !stage?.can_redo || sync.unsaved;
   }
 
   function onKey(event) {
     if (!sync.work || event.isComposing || document.querySelector("dialog[open]")) return;
-    if (event.key === "Enter" && event.repeat && event.target.matches("button")) event.preventDefault();
+    if (event.key === "Enter" && event.repeat && event.target.matches("button"))
+      event.preventDefault();
     if (event.repeat || event.altKey) return;
     const command = event.ctrlKey || event.metaKey;
     if (event.key === "Escape") return event.target.blur();
@@ -145,7 +170,10 @@ export function editor(sync, signal) {
     }
     if (command || event.target.matches("textarea, select, input:not([type=checkbox])")) return;
     const key = event.key.toLowerCase();
-    const target = key === "u" ? undoButton : suggestions.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+    const target =
+      key === "u"
+        ? undoButton
+        : suggestions.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
     if (!target || target.hidden) return;
     event.preventDefault();
     target.click();
@@ -179,7 +207,9 @@ function textBox(sync, name, label, placeholder) {
 
 /** Starts the copy within the key press, as Safari requires, but copies only if `done` is true. */
 async function copyOnceDone(done, text) {
-  const content = done.then((ok) => (ok ? new Blob([text], { type: "text/plain" }) : Promise.reject()));
+  const content = done.then((ok) =>
+    ok ? new Blob([text], { type: "text/plain" }) : Promise.reject(),
+  );
   content.catch(() => {});
   try {
     await navigator.clipboard.write([new ClipboardItem({ "text/plain": content })]);
@@ -192,7 +222,9 @@ async function copyOnceDone(done, text) {
 function troubleOf(sync) {
   const newer = sync.view.open_stage;
   if (sync.conflict) {
-    const what = newer ? `Stage ${newer.number} now reads:` : "The session is now closed. Copy what you need.";
+    const what = newer
+      ? `Stage ${newer.number} now reads:`
+      : "The session is now closed. Copy what you need.";
     return notice(
       "error",
       h("strong", "This session was changed in another tab, so what you typed here is not saved."),
@@ -205,6 +237,13 @@ function troubleOf(sync) {
       ),
     );
   }
-  const signIn = h("a", { href: "/sign-in", target: "_blank" }, "Sign in in a new tab, and saving will resume.");
-  return sync.saveError && notice("error", sync.saveError.message, sync.saveError.status === 401 && signIn);
+  const signIn = h(
+    "a",
+    { href: "/sign-in", target: "_blank" },
+    "Sign in in a new tab, and saving will resume.",
+  );
+  return (
+    sync.saveError &&
+    notice("error", sync.saveError.message, sync.saveError.status === 401 && signIn)
+  );
 }

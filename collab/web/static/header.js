@@ -28,7 +28,11 @@ const SHORTCUTS = [
 ];
 
 export function showHelp() {
-  const list = (pairs, term) => h("dl", pairs.map(([name, text]) => [term(name), h("dd", text)]));
+  const list = (pairs, term) =>
+    h(
+      "dl",
+      pairs.map(([name, text]) => [term(name), h("dd", text)]),
+    );
   dialog("Scores and shortcuts", [
     h("p", SYNTHETIC),
     list(Object.entries(TERMS), (name) => h("dt", name)),
@@ -43,12 +47,20 @@ export function mount(root) {
   fill(
     root,
     h("a.brand", { href: "/#" }, h("img", { src: "/page/icon.svg", alt: "" }), "Stagewise"),
-    h("nav", link("/#", "Caseload"), about.user.roles.includes("admin") && link("/library", "Library")),
+    h(
+      "nav",
+      link("/#", "Caseload"),
+      about.user.roles.includes("admin") && link("/library", "Library"),
+    ),
     model,
     button("Help", showHelp, { className: "quiet" }),
     button("◐", toggleTheme, { className: "quiet", "aria-label": "Switch between light and dark" }),
     h("span.user", about.user.name),
-    h("form", { method: "post", action: "/sign-out" }, h("button.quiet", { type: "submit" }, "Sign out")),
+    h(
+      "form",
+      { method: "post", action: "/sign-out" },
+      h("button.quiet", { type: "submit" }, "Sign out"),
+    ),
   );
   if (localStorage.theme) document.body.classList.toggle("dark", localStorage.theme === "dark");
 

@@ -33,18 +33,34 @@ export function phq9Form(sync) {
   function draw() {
     const { answers, total, item9 } = sync.work.phq9;
     const switchTo = (label, changes) =>
-      h("", button(label, () => (set(changes()), draw()), { className: "link" }));
+      h(
+        "",
+        button(label, () => (set(changes()), draw()), { className: "link" }),
+      );
     if (answers) {
       const short = () => ({ answers: null });
-      const legend = h("small", "Over the last two weeks: ", FREQUENCIES.join(", ").replaceAll(" ·", "").toLowerCase());
-      return fill(body, legend, h("", answers.map(item)), switchTo("Enter only the total and item 9", short));
+      const legend = h(
+        "small",
+        "Over the last two weeks: ",
+        FREQUENCIES.join(", ").replaceAll(" ·", "").toLowerCase(),
+      );
+      return fill(
+        body,
+        legend,
+        h("", answers.map(item)),
+        switchTo("Enter only the total and item 9", short),
+      );
     }
     const select = (name, labels, value) =>
       numberSelect(labels, value, { onchange: ({ target }) => set({ [name]: numberIn(target) }) });
     const nine = () => ({ answers: [...Array(8).fill(null), sync.work.phq9.item9], total: null });
     fill(
       body,
-      h(".row", field("PHQ-9 total", select("total", TOTALS, total)), field(ITEM_9, select("item9", FREQUENCIES, item9))),
+      h(
+        ".row",
+        field("PHQ-9 total", select("total", TOTALS, total)),
+        field(ITEM_9, select("item9", FREQUENCIES, item9)),
+      ),
       switchTo("Enter all nine answers", nine),
     );
   }
@@ -57,11 +73,22 @@ export function phq9Form(sync) {
         set({ answers, ...derived(answers) });
       };
       const name = `phq9-${index}`;
-      const radio = h("input", { type: "radio", name, checked: answer === value, "aria-label": text, onchange });
+      const radio = h("input", {
+        type: "radio",
+        name,
+        checked: answer === value,
+        "aria-label": text,
+        onchange,
+      });
       return h("label", { title: text }, radio, value ?? "–");
     };
     const choices = [choice("Not answered", null), FREQUENCIES.map(choice)];
-    return h(".item", { role: "radiogroup", "aria-label": label }, h("span", label), h(".scale", choices));
+    return h(
+      ".item",
+      { role: "radiogroup", "aria-label": label },
+      h("span", label),
+      h(".scale", choices),
+    );
   }
 
   function update(replaced) {
@@ -71,7 +98,9 @@ export function phq9Form(sync) {
     number = stage?.number;
     // The other form is offered only while switching to it would drop nothing.
     const { answers, total } = sync.work.phq9;
-    body.querySelector(".link").hidden = (answers?.slice(0, 8) ?? [total]).some((value) => value != null);
+    body.querySelector(".link").hidden = (answers?.slice(0, 8) ?? [total]).some(
+      (value) => value != null,
+    );
     summary.textContent = phq9Summary(sync.work.phq9, stage?.worsened_item) || "optional";
   }
 

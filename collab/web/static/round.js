@@ -28,7 +28,8 @@ export function roundCard(round, current, steps) {
   return h(
     "section.card.stack.round",
     { "aria-label": "Suggestions" },
-    !current && notice("info", "The stage has changed since these were made. Ask again to use them."),
+    !current &&
+      notice("info", "The stage has changed since these were made. Ask again to use them."),
     h(
       "fieldset.stack",
       { disabled: !current },
@@ -41,7 +42,10 @@ export function roundCard(round, current, steps) {
       round.reason && h("p.muted", round.reason),
       round.sentences.filter((sentence) => sentence.state === "flagged").map(warning),
       round.candidates.length > 0 &&
-        h("ol.candidates", round.candidates.map((c, index) => candidateItem(c, index, round, steps))),
+        h(
+          "ol.candidates",
+          round.candidates.map((c, index) => candidateItem(c, index, round, steps)),
+        ),
       h(
         "small",
         "Q is the policy's estimate of a good outcome, from 0 to 1. Lower NLL means more natural wording. ",
@@ -49,12 +53,15 @@ export function roundCard(round, current, steps) {
       ),
       sentenceList(round, steps),
     ),
-    round.trace.length > 0 &&
+    round.trace.length > 1 &&
       h(
         "section.part",
         h("h3", "Q over the search steps"),
         traceChart(round),
-        h("small", "Point at a step to read its text. Those are unverified search steps, not suggestions."),
+        h(
+          "small",
+          "Point at a step to read its text. Those are unverified search steps, not suggestions.",
+        ),
       ),
   );
 }
@@ -71,27 +78,37 @@ function candidateItem(candidate, index, round, steps) {
     button(label, onclick, { "data-key": `${label}-${index}`, ...properties });
   const takeOne = (part) =>
     !flagged &&
-    action(part.in_use ? "✓ In use" : "Use this change", () => steps.accept(index, { sentence: part.sentence }), {
-      className: "small",
-      "data-key": `part-${index}-${part.sentence}`,
-    });
-  const inline = (part) => (part.diff ? part.diff.map(piece) : h("span.muted", shortened(part.text)));
+    action(
+      part.in_use ? "✓ In use" : "Use this change",
+      () => steps.accept(index, { sentence: part.sentence }),
+      {
+        className: "small",
+        "data-key": `part-${index}-${part.sentence}`,
+      },
+    );
+  const inline = (part) =>
+    part.diff ? part.diff.map(piece) : h("span.muted", shortened(part.text));
   const ownLine = (part) =>
     part.diff
       ? h(".change", h("p.prose", inline(part)), takeOne(part))
       : part.text.trim() && h("p.prose.muted", shortened(part.text.trim()));
-  const text = changed.length > 1 ? candidate.parts.map(ownLine) : h("p.prose", candidate.parts.map(inline));
+  const text =
+    changed.length > 1 ? candidate.parts.map(ownLine) : h("p.prose", candidate.parts.map(inline));
   const actions = [
     action("Flag as harmful", () => steps.flag(index), { className: "quiet" }),
     action("Accept and edit", () => steps.accept(index, { then_edit: true }), {
       className: "quiet",
       "aria-keyshortcuts": recommended ? "e" : undefined,
     }),
-    action(inUse ? "✓ Accepted" : changed.length > 1 ? "Accept all" : "Accept", () => steps.accept(index), {
-      className: recommended && round.untouched && !round.kept ? "primary" : "",
-      "aria-keyshortcuts": String(index + 1),
-      "data-next": recommended ? "" : undefined,
-    }),
+    action(
+      inUse ? "✓ Accepted" : changed.length > 1 ? "Accept all" : "Accept",
+      () => steps.accept(index),
+      {
+        className: recommended && round.untouched && !round.kept ? "primary" : "",
+        "aria-keyshortcuts": String(index + 1),
+        "data-next": recommended ? "" : undefined,
+      },
+    ),
   ];
   const badges = [
     flagged ? badge("danger", "Flagged as harmful") : recommended && badge("good", "★ Recommended"),
@@ -119,7 +136,8 @@ function candidateItem(candidate, index, round, steps) {
   );
 }
 
-const piece = ([kind, text]) => (kind === "same" ? text : h(kind === "added" ? "ins" : "del", text));
+const piece = ([kind, text]) =>
+  kind === "same" ? text : h(kind === "added" ? "ins" : "del", text);
 
 /** Long unchanged stretches are folded in the diff. The message itself is never cut. */
 const shortened = (text) =>
@@ -143,7 +161,11 @@ function sentenceList({ sentences }, steps) {
   return h(
     "details.part",
     { open: leftAlone > 0, "data-key": "sentences" },
-    h("summary", "Sentence by sentence ", h("span.muted", leftAlone ? `${leftAlone} left alone` : "lock any to leave it alone")),
+    h(
+      "summary",
+      "Sentence by sentence ",
+      h("span.muted", leftAlone ? `${leftAlone} left alone` : "lock any to leave it alone"),
+    ),
     h("ul.sentences", sentences.map(row)),
   );
 }

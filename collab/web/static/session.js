@@ -81,7 +81,11 @@ const riskPrompt = (signs) =>
   notice(
     "danger",
     h("strong", "⚠ Assess risk of suicide and self-harm."),
-    h("span", signs.join(" "), " Follow your service's procedure; a written message does not replace it."),
+    h(
+      "span",
+      signs.join(" "),
+      " Follow your service's procedure; a written message does not replace it.",
+    ),
   );
 
 function closedCard(sync) {
@@ -101,6 +105,10 @@ const planOf = (patient, stages) => [
   stages
     .filter((stage) => stage.sent)
     .map((stage) =>
-      h("section", h("h2", `Stage ${stage.number} · ${day(stage.committed_at)}`), h("p.prose", stage.text)),
+      h(
+        "section",
+        h("h2", `Stage ${stage.number} · ${day(stage.committed_at)}`),
+        h("p.prose", stage.text),
+      ),
     ),
 ];

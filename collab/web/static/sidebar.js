@@ -9,11 +9,18 @@ import { phq9Summary } from "./phq9.js";
 export function sidebar(sync) {
   const cautions = region("", (held) => cautionsCard(sync, held));
   const earlier = region("", (stages) => stages.length > 0 && stagesCard(sync, stages));
-  const chart = region("", (points) => points.length > 0 && card("Q across the stages", stagesChart(points)));
+  const chart = region(
+    "",
+    (points) => points.length > 0 && card("Q across the stages", stagesChart(points)),
+  );
   const outcome = region("", (outcomes, committed) => committed && outcomeCard(sync, outcomes));
   function update() {
     const { view } = sync;
-    const points = view.stages.map(({ number, draft_q, final_q }) => ({ number, draft_q, final_q }));
+    const points = view.stages.map(({ number, draft_q, final_q }) => ({
+      number,
+      draft_q,
+      final_q,
+    }));
     cautions.show(view.cautions);
     earlier.show(view.stages.map(({ final_q, ...shown }) => shown));
     chart.show(points.filter((point) => (point.draft_q ?? point.final_q) !== null));
@@ -22,7 +29,8 @@ export function sidebar(sync) {
   return { element: h("aside.stack", cautions, earlier, chart, outcome), update };
 }
 
-const card = (title, ...body) => h("section.card.stack", { "aria-label": title }, h("h2.overline", title), ...body);
+const card = (title, ...body) =>
+  h("section.card.stack", { "aria-label": title }, h("h2.overline", title), ...body);
 
 function cautionsCard(sync, held) {
   const problem = h("");
@@ -32,7 +40,12 @@ function cautionsCard(sync, held) {
         target.checked = held.includes(caution);
         fill(problem, notice("error", error.message));
       });
-    const box = h("input", { type: "checkbox", checked: held.includes(caution), "data-key": caution, onchange });
+    const box = h("input", {
+      type: "checkbox",
+      checked: held.includes(caution),
+      "data-key": caution,
+      onchange,
+    });
     return check(caution[0].toUpperCase() + caution.slice(1).replaceAll("_", " "), box);
   };
   return card(
@@ -70,17 +83,25 @@ function stagesCard(sync, stages) {
         ".row",
         h("strong", `Stage ${stage.number}`),
         h("small", day(stage.committed_at)),
-        h(".row.end.tight", quiet("Copy", copy), quiet("Amend", () => amendDialog(sync, stage))),
+        h(
+          ".row.end.tight",
+          quiet("Copy", copy),
+          quiet("Amend", () => amendDialog(sync, stage)),
+        ),
       ),
       !stage.sent && badge("warn", "Not sent"),
       h("p.prose", stage.text),
       phq9 && h("small", `PHQ-9 ${phq9}`),
-      stage.context && fold(`context-${stage.number}`, "Context", h("p.prose.muted", stage.context)),
+      stage.context &&
+        fold(`context-${stage.number}`, "Context", h("p.prose.muted", stage.context)),
       stage.amendments.length > 0 &&
         fold(`versions-${stage.number}`, "Earlier versions", stage.amendments.map(version)),
     );
   };
-  return card("Earlier stages", h("ol.timeline", { reversed: true }, stages.toReversed().map(item)));
+  return card(
+    "Earlier stages",
+    h("ol.timeline", { reversed: true }, stages.toReversed().map(item)),
+  );
 }
 
 function outcomeCard(sync, { helped, phq9, phq9_item9: item9 }) {
@@ -89,7 +110,8 @@ function outcomeCard(sync, { helped, phq9, phq9_item9: item9 }) {
   return card(
     "Outcome",
     helped && measure(helped, helped.value ? "Helped" : "Did not help"),
-    followUp && measure(followUp, `PHQ-9 ${phq9Summary({ total: phq9?.value, item9: item9?.value })}`),
+    followUp &&
+      measure(followUp, `PHQ-9 ${phq9Summary({ total: phq9?.value, item9: item9?.value })}`),
     button(helped || followUp ? "Correct outcome" : "Record outcome", () => outcomeDialog(sync), {
       className: sync.view.awaiting_outcome ? "primary" : "",
       "data-key": "outcome",
