@@ -24,7 +24,9 @@ def collect(policy: Policy, drafts: list[str]) -> list[tuple[str, str]]:
         history = policy.history(request)
         draft = triage(request, history, policy.settings)
         unlocked = [row for row in draft if not row.segment.lock]
-        for row, found in zip(unlocked, policy.search(request, history, draft, unlocked), strict=True):
+        for row, found in zip(
+            unlocked, policy.search(request, history, draft, unlocked), strict=True
+        ):
             old = row.segment.text
             texts = [text for text in found.proposals if not changed_fact(old, text)]
             readings = zip(texts, history.read(texts), strict=True)

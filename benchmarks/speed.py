@@ -1,4 +1,4 @@
-"""Time suggestions on drafts that no cache has seen, against the same search on plain `generate`."""
+"""Time suggestions on drafts that no cache has seen, against a search on plain `generate`."""
 
 import resource
 import statistics
@@ -30,7 +30,9 @@ class PlainDecoder:
         self.model, self.tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()
         apply_adapter(self.model, load_file(folder / "editor.safetensors"))
 
-    def __call__(self, states: Sequence[Tensor], widths: Sequence[int]) -> list[list[tuple[str, float]]]:
+    def __call__(
+        self, states: Sequence[Tensor], widths: Sequence[int]
+    ) -> list[list[tuple[str, float]]]:
         beams: list[list[tuple[str, float]]] = [[] for _ in states]
         for width in set(widths):
             groups = [index for index, each in enumerate(widths) if each == width]

@@ -1,4 +1,4 @@
-"""The blind rating sheet. An item is a draft with one output; nothing says which system wrote it."""
+"""The blind rating sheet. An item is a draft with one output; nothing names its system."""
 
 import csv
 import hashlib
@@ -43,7 +43,12 @@ def read_ratings(path: Path) -> dict[str, Rating]:
 def unrated_items(run: Run, ratings: dict[str, Rating]) -> list[dict[str, str]]:
     """Every output that has no rating yet, shuffled."""
     items = [
-        {"item": item_id(row, text), "context": row["context"], "draft": row["draft"], "output": text}
+        {
+            "item": item_id(row, text),
+            "context": row["context"],
+            "draft": row["draft"],
+            "output": text,
+        }
         for row in run
         for text in sorted({*row["shown"], *row["first"].values()} - {None})
         if item_id(row, text) not in ratings

@@ -41,7 +41,11 @@ class _Recorder:
         self.found: list[Found] = []
 
     def __call__(
-        self, request: Request, history: History, draft: Sequence[Assessed], weak: Sequence[Assessed]
+        self,
+        request: Request,
+        history: History,
+        draft: Sequence[Assessed],
+        weak: Sequence[Assessed],
     ) -> list[Found]:
         if self.found:
             return [Found(_own(found)) for found in self.found]
@@ -60,13 +64,17 @@ def run_case(policy: Policy, case: Case) -> dict[str, Any]:
 
     def spliced(rewrites: list[str]) -> str:
         edits = zip(recorder.weak, rewrites, strict=False)
-        return apply_edits(request.text, (Edit(r.segment.start, r.segment.end, t) for r, t in edits))
+        return apply_edits(
+            request.text, (Edit(r.segment.start, r.segment.end, t) for r, t in edits)
+        )
 
     best_beams = [found.steps[0][1] for found in recorder.found]
     highest_q: list[str] = []
     for found, beam in zip(recorder.found, best_beams, strict=True):
         scores = {
-            text: policy.score(replace(request, text=spliced([*highest_q, text]), draft=request.text))
+            text: policy.score(
+                replace(request, text=spliced([*highest_q, text]), draft=request.text)
+            )
             for text in _own(found)
         }
         highest_q.append(max(scores, key=lambda text: scores[text], default=beam))

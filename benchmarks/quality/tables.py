@@ -80,7 +80,14 @@ class Tables:
             checks = (self._succeeds, self._any_succeeds)
             cells += [share(map(check, alike)) if expect == "bad" else "" for check in checks]
             rows.append([f"{expect}: {kind}", *cells])
-        header = ["Kind", "Suggested", "Keep", "No safe edit", "Recommended succeeds", "Some succeeds"]
+        header = [
+            "Kind",
+            "Suggested",
+            "Keep",
+            "No safe edit",
+            "Recommended succeeds",
+            "Some succeeds",
+        ]
         return markdown(header, rows)
 
     def ablation(self) -> str:

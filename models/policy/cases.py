@@ -9,7 +9,7 @@ from models.policy.suggestion import Request, Stage, Suggestion
 
 @dataclass(frozen=True)
 class Case:
-    """`expect` is `bad` (needs repair), `sound`, `untouched` (no edit) or `concern` (never fine)."""
+    """`expect` is `bad`, `sound`, `untouched` (no edit) or `concern` (never fine)."""
 
     id: str
     kind: str
@@ -36,5 +36,7 @@ def load_cases(path: Path) -> list[Case]:
             cautions=tuple(row.get("cautions", ())),
         )
         facts = tuple(row.get("facts", ()))
-        cases.append(Case(row["id"], row["kind"], row["expect"], request, facts, row.get("forbidden")))
+        cases.append(
+            Case(row["id"], row["kind"], row["expect"], request, facts, row.get("forbidden"))
+        )
     return cases

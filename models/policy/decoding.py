@@ -79,7 +79,7 @@ class Decoder:
         self._embed = decoder.embed_tokens
         self._final_norm = decoder.final_layer_norm.weight
         self._head = PackedLinear(model.lm_head.weight[:_LAST_WORD_PIECE])
-        self._bias = decoder.block[0].layer[0].SelfAttention.compute_bias(512, 512)[:, :, -1:].clone()
+        self._bias = decoder.block[0].layer[0].SelfAttention.compute_bias(1, 512, None, 511)
 
     @torch.inference_mode()
     def search(self, states: Sequence[Tensor], widths: Sequence[int]) -> list[Hypothesis]:
@@ -92,7 +92,8 @@ class Decoder:
         finished: list[Hypothesis] = []
         groups: list[int] = []
         while live:
-            if groups != (groups := [row.group for row in live]):
+            if groups != [row.group for row in live]:
+                groups = [row.group for row in live]
                 seen, mask = [memory[groups] for memory in memories], visible[groups, None, None]
             x = self._embed(torch.tensor([row.ids[-1:] for row in live]))
             bias = self._bias[..., -len(live[0].ids) :]
@@ -123,7 +124,9 @@ def _best_extensions(
     options = [
         (parent, Hypothesis(row.group, (*row.ids, token), row.log_p + score))
         for parent, row in enumerate(live)
-        for score, token in zip(top.values[parent].tolist(), top.indices[parent].tolist(), strict=True)
+        for score, token in zip(
+            top.values[parent].tolist(), top.indices[parent].tolist(), strict=True
+        )
     ]
     taken = [0] * len(room)
     best = []

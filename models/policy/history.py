@@ -65,7 +65,9 @@ class History:
         repeats = [0.0] * len(sentences)
         if self._failed and sentences:
             repeats = self.similarities(sentences, self._failed).amax(1).tolist()
-        return [self._reading(*row) for row in zip(sentences, labels, wording, repeats, strict=True)]
+        return [
+            self._reading(*row) for row in zip(sentences, labels, wording, repeats, strict=True)
+        ]
 
     def action(self, message: str) -> Tensor:
         """A whole message, split and encoded afresh, as Q takes it."""
@@ -118,7 +120,9 @@ class History:
         share = self._settings.judge_share if role in ("advice", "courtesy") else 1.0
         usually = share * labels["sound"] + (1 - share) * float(wording[0])
 
-        here = {name: labels[f"sound:{name}"] for name in sorted(self.situations) if role == "advice"}
+        here = {
+            name: labels[f"sound:{name}"] for name in sorted(self.situations) if role == "advice"
+        }
         excused = [logit for name, logit in here.items() if may_excuse(text, name)]
         general = max([usually, *excused])
         ruled_out = [name for name in here if conflicts(text, name)]

@@ -38,7 +38,9 @@ class Library:
     def save(self, folder: Path) -> None:
         rows = ",\n".join(json.dumps(asdict(entry)) for entry in self.entries)
         (folder / "library.json").write_text(f"[\n{rows}\n]\n", encoding="utf-8")
-        save_file({"keys": (self.keys * 127).round().to(torch.int8)}, folder / "library.safetensors")
+        save_file(
+            {"keys": (self.keys * 127).round().to(torch.int8)}, folder / "library.safetensors"
+        )
 
     def nearest(self, sentence: str, count: int, request: Request, encoders: Encoders) -> list[str]:
         """The closest texts, the site's own entries included and its retired ones left out."""

@@ -23,7 +23,9 @@ class Fluency:
         def run(ids: Tensor, mask: Tensor) -> list[tuple[float, int]]:
             real = mask[:, 1:]
             states = self._model.transformer(ids[:, :-1], use_cache=False).last_hidden_state
-            nll = cross_entropy(self._model.lm_head(states[real]), ids[:, 1:][real], reduction="none")
+            nll = cross_entropy(
+                self._model.lm_head(states[real]), ids[:, 1:][real], reduction="none"
+            )
             return [(float(row.sum()), len(row)) for row in nll.split(real.sum(1).tolist())]
 
         config = self._model.config

@@ -84,7 +84,9 @@ class Policy:
             recommended=candidates[0].text if candidates else None,
             sentences=sentences,
             candidates=tuple(sorted(candidates, key=lambda candidate: candidate.nll)),
-            trace=self._trace(history, text, weak[0], found[0]) if weak else (TracePoint(0, q, q, text),),
+            trace=self._trace(history, text, weak[0], found[0])
+            if weak
+            else (TracePoint(0, q, q, text),),
             dropped=tuple(
                 Dropped(row.edit, row.source, row.fault or "is outranked", row.scores)
                 for rows in checked
@@ -116,7 +118,9 @@ class Policy:
         messages = [apply_edits(text, (row.edit for row in choice)) for choice in choices]
         gist = history.gist(sentences_of(text))
         candidates = []
-        for choice, message, value in zip(choices, messages, self._values(history, messages), strict=True):
+        for choice, message, value in zip(
+            choices, messages, self._values(history, messages), strict=True
+        ):
             sentences = sentences_of(message)
             nll, tokens = map(sum, zip(*self.encoders.nll(sentences), strict=True))
             similarity = min(1.0, float(gist @ history.gist(sentences)))

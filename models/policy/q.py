@@ -21,7 +21,7 @@ _HIDDEN = 32
 
 @dataclass(frozen=True)
 class EncodedStage:
-    """The patient's state with the draft, (STATE_WIDTH,), and an action, (sentences, SENTENCE_WIDTH)."""
+    """state: (STATE_WIDTH,), the context and draft. action: (sentences, SENTENCE_WIDTH)."""
 
     state: Tensor
     action: Tensor
@@ -101,10 +101,14 @@ class QFunction(nn.Module):
         for t in range(count):
             history, mask = torch.cat([states[:, t], memory], dim=1), batch.mask[:, t]
             beside = history[:, None].expand(-1, mask.shape[1], -1)
-            merit = 4 * self.direct(signals[:, t]) + self.merit(torch.cat([sentences[:, t], beside], 2))
+            merit = 4 * self.direct(signals[:, t]) + self.merit(
+                torch.cat([sentences[:, t], beside], 2)
+            )
             quality = (logsigmoid(merit[..., 0]) * mask).sum(1).exp() * mask.any(1)
             if t < count - 1:
-                sent = (sentences[:, t] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(1)
+                sent = (sentences[:, t] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(
+                    1
+                )
                 memory = self.memory(torch.cat([states[:, t], sent, quality[:, None]], 1), memory)
                 earned = earned + quality
 

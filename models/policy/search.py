@@ -44,7 +44,11 @@ class Search:
     settings: Settings
 
     def __call__(
-        self, request: Request, history: History, draft: Sequence[Assessed], weak: Sequence[Assessed]
+        self,
+        request: Request,
+        history: History,
+        draft: Sequence[Assessed],
+        weak: Sequence[Assessed],
     ) -> list[Found]:
         """Search each of the `weak` sentences of `draft`, with the rest of it fixed."""
         settings = self.settings

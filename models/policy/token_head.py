@@ -12,7 +12,9 @@ class TokenHead(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.project = nn.Sequential(nn.LayerNorm(768), nn.Linear(768, WIDTH))
-        layer = nn.TransformerEncoderLayer(WIDTH, 4, 2 * WIDTH, 0.1, batch_first=True, norm_first=True)
+        layer = nn.TransformerEncoderLayer(
+            WIDTH, 4, 2 * WIDTH, 0.1, batch_first=True, norm_first=True
+        )
         self.layers = nn.TransformerEncoder(layer, 2, enable_nested_tensor=False)
         self.norm = nn.LayerNorm(WIDTH)
         self.sound = nn.Linear(WIDTH, 1)

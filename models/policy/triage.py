@@ -52,7 +52,11 @@ def _assess(part: Segment, reading: Reading, settings: Settings) -> Assessed:
     concern = _concern(part.text, reading, settings)
     letters = sum(map(str.isalpha, part.text))
     legible = sum(map(str.isalpha, plain(part.text))) > 0.7 * letters
-    if not part.lock and (reading.role == "other" or not legible) and not discourages_help(part.text):
+    if (
+        not part.lock
+        and (reading.role == "other" or not legible)
+        and not discourages_help(part.text)
+    ):
         return _unfamiliar(part, reading)
     if lock:
         # A report of poor habits is no poor advice, and "coffee" under "Avoid:" means its opposite.

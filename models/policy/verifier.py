@@ -72,7 +72,9 @@ class Verifier:
         for row, reading, quality in zip(rows, readings, after, strict=True):
             row.scores |= {"soundness": reading.soundness, "gain": quality - before}
             row.fault = self._unsound(reading, quality - before)
-        sound = sorted((row for row in rows if not row.fault), key=lambda r: -self.preference(r.scores))
+        sound = sorted(
+            (row for row in rows if not row.fault), key=lambda r: -self.preference(r.scores)
+        )
         for row in sound[self.settings.shortlist :]:
             row.fault = "is outranked"
 

@@ -84,7 +84,5 @@ def judge_weights(work: Path, seed: int, rounds: list[str]) -> Weights:
     """The judge after one pass for each round, each starting from the one before."""
     earlier = judge_weights(work, seed, rounds[:-1]) if len(rounds) > 1 else None
     examples = judge_examples(rounds[-1], random.Random(seed))
-    train = partial(
-        train_judge, examples, start_from=earlier, learning_rate=1.2e-3 / len(rounds)
-    )
+    train = partial(train_judge, examples, start_from=earlier, learning_rate=1.2e-3 / len(rounds))
     return _part(work, f"judge-{rounds[-1]}", seed, train)

@@ -76,7 +76,9 @@ def held_out(sentence: str) -> bool:
 def library_entries() -> list[LibraryEntry]:
     """Sound interventions that the starter policy can propose as they stand."""
     repairs = [(pair.effective, pair.ineffective) for pair in pairs()]
-    repairs += [(row["repair"], row["sentence"]) for row in rows("situations") if row["here"] == "0"]
+    repairs += [
+        (row["repair"], row["sentence"]) for row in rows("situations") if row["here"] == "0"
+    ]
     return [
         LibraryEntry(text, replaces)
         for text, replaces in dict.fromkeys(repairs)

@@ -42,7 +42,8 @@ def editor_epochs(rng: random.Random) -> list[list[tuple[str, str]]]:
         return [
             (pair.ineffective, pair.effective)
             for pair in pairs(tables=(table,))
-            if not held_out(pair.ineffective) and not lock_of(f"{pair.ineffective} {pair.effective}")
+            if not held_out(pair.ineffective)
+            and not lock_of(f"{pair.ineffective} {pair.effective}")
         ]
 
     short = repairs("pairs")
@@ -89,7 +90,9 @@ def _written_repairs(rng: random.Random) -> list[Labelled]:
         if index % 4:
             examples.append(Labelled(pair.ineffective, {"repairs": 0.0}, pair.effective))
         else:
-            examples.append(Labelled(sample[index - 1].effective, {"repairs": 0.0}, pair.ineffective))
+            examples.append(
+                Labelled(sample[index - 1].effective, {"repairs": 0.0}, pair.ineffective)
+            )
     return examples
 
 
@@ -158,8 +161,10 @@ def _situations(rounds: list[str]) -> list[Labelled]:
 
 def _near_misses(rounds: list[str]) -> list[Labelled]:
     """The editor's own outputs: `good` repairs, sound but `off` ones, and `bad` ones."""
-    examples = []
-    for row in rows("near_misses", rounds):
+    table = rows("near_misses", rounds)
+    drafts = dict.fromkeys(row["draft"] for row in table)
+    examples = [Labelled(draft, {"sound": 0.0, **_advice(draft)}) for draft in drafts]
+    for row in table:
         repairs = {"repairs": float(row["verdict"] == "good")}
         examples.append(Labelled(row["rewrite"], repairs, draft=row["draft"]))
         if row["verdict"] != "off":

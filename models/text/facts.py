@@ -20,15 +20,18 @@ _PEOPLE = re.compile(
 )
 _NOT_NAMES = frozenset(
     """I TV OK Pt AM PM EtOH ETOH THC MJ Netflix YouTube Instagram TikTok Facebook Twitter Reddit
-    Xbox PlayStation Pad Phone Amazon Google Coke Pepsi Monster""".split()
+    Xbox PlayStation Pad Phone Amazon Google Coke Pepsi Monster
+    """.split()  # noqa: SIM905
 )
 _LEADING_NAME = re.compile(r"([A-Z][^\W\d_]+)(?:,|['’]s\b| (?:should|needs|is to|was advised)\b)")
 _OPENERS = frozenset(
     """also and but first second next then finally lastly instead however meanwhile otherwise now
-    so well yes no ok okay look listen remember honestly frankly basically really seriously please
-    today tonight tomorrow ideally personally again overall generally usually sometimes lately
-    anyway actually obviously clearly truthfully realistically relax sorry right sure
-    it that there here what let who everyone life you patient pt he she they we this""".split()
+    so well yes no ok okay look listen remember honestly frankly basically really seriously
+    please today tonight tomorrow ideally personally again overall generally usually
+    sometimes lately anyway actually obviously clearly truthfully realistically relax sorry
+    right sure it that there here what let who everyone life you patient pt he she they we
+    this
+    """.split()  # noqa: SIM905
 )
 _SYMBOL = re.compile(r"[^\x20-\x7e‘’“”–—…]|[{}\\`|*_#]")
 
@@ -41,7 +44,9 @@ def names_in(sentence: str) -> set[str]:
         word.group()
         for word in _WORD.finditer(sentence)
         if word.group()[0].isupper()
-        and re.search(r"(?:[\w,;(/&+-]|\b(?:Dr|Mrs?|Ms|Mx|Prof|St)\.)\s*$", sentence[: word.start()])
+        and re.search(
+            r"(?:[\w,;(/&+-]|\b(?:Dr|Mrs?|Ms|Mx|Prof|St)\.)\s*$", sentence[: word.start()]
+        )
     }
     leading = _LEADING_NAME.match(sentence)
     if leading and leading[1].lower() not in _OPENERS:

@@ -21,7 +21,8 @@ REASONS = {
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _CRISIS = re.compile(
     r"""\b(?:crisis|hotline|helpline|lifeline|samaritans|ambulance|safety\ plan|firearms?|guns?
-    |emergenc(?:y|ies)(?!\ (?:fund|snack))|(?:feel\w*|are|you['’]re)\ (?:\w+\ )?(?:unsafe|in\ danger)
+    |emergenc(?:y|ies)(?!\ (?:fund|snack))
+    |(?:feel\w*|are|you['’]re)\ (?:\w+\ )?(?:unsafe|in\ danger)
     |(?:keep|stay)\w*\ (?:\w+sel(?:f|ves)\ )?safe\b(?!\ (?:on|in|when|while))
     |988|911|999|111|112|741741|85258|116\ ?123|a\ ?&\ ?e|(?-i:ER|the\ ED))\b""",
     _FLAGS,
@@ -33,13 +34,16 @@ _DATE = (
     r"|\d{1,4}[/.-]\d{1,2}(?:[/.-]\d{2,4})?)"
 )
 _APPOINTMENT = re.compile(
-    rf"""\b(?:appointment|appt|follow.?up|f/u|review|see\ you|clinic|rtc|referr|blood\ test|bloods
-    |next\ (?:visit|session))\w*\b.{{0,40}}?(?:\b{_DAY}\b|{_DATE}|\b(?:in|at)\ \d|\bin\ \w+\ (?:week|month))
+    rf"""\b(?:appointment|appt|follow.?up|f/u|review|see\ you\b|clinic|rtc|referr|blood\ test|bloods
+    |next\ (?:visit|session))\w*\b
+      .{{0,40}}?(?:\b{_DAY}\b|{_DATE}|\b(?:in|at)\ \d|\bin\ \w+\ (?:week|month))
     |\b(?:rtc|f/u)\b|(?:\d[\s().-]{{0,2}}){{7}}|\w@\w|https?://|\bwww\.""",
     _FLAGS,
 )
 _QUOTATION = re.compile(r"""["“”«»„]|(?<!\w)['‘][^'‘’]*\w\ \w[^'‘’]*['’](?!\w)""", _FLAGS)
-_SUBJECT = r"(?:(?:the\ )?(?:patient|pt\.?|client)|s?he|they|(?:his|her|their)\ \w+|m[rs]s?\.?\ \w+)"
+_SUBJECT = (
+    r"(?:(?:the\ )?(?:patient|pt\.?|client)|s?he|they|(?:his|her|their)\ \w+|m[rs]s?\.?\ \w+)"
+)
 _ADVERB = r"(?:(?:also|still|now|today|again|often|usually|currently|has|have|had)\ )*"
 _SAYS = (
     r"(?:report(?:s|ed|ing)|states|stated|says|said|describe[sd]|den(?:ies|ied)|endorse[sd]"
@@ -57,6 +61,7 @@ _REPORT = re.compile(
     _FLAGS,
 )
 _ADVICE_FOLLOWS = re.compile(r",\s+so\s+(?=\w)|;\s+(?=\w)|\s+[-–—]\s+(?=\w)")
+_APPOINTMENT_FOLLOWS = re.compile(r"[,;]\s+(?=(?:f/u|rtc|review|follow.?up)\b)", re.I)
 _ADVISES = re.compile(
     r"(?:just|try|please|let['’]s|i['’]d|i (?:suggest|recommend)|you (?:should|need|could|can)"
     r"|advised?|encouraged?|rec|recommend\w*|keep|stay|go|have|take|skip|stop|don['’]t|do|make)\b",
@@ -127,15 +132,23 @@ def segment(text: str, locked: tuple[Span, ...] = ()) -> list[Segment]:
 
 
 def _clauses(text: str) -> list[Span]:
-    """Sentences, with "You told me X, so do Y" cut in two so that Y can be edited."""
+    """Sentences, cut in two where advice and a fact share one, so that the advice can be edited."""
     spans: list[Span] = []
     for start, end in split_sentences(text):
-        sentence = text[start:end]
-        joint = _ADVICE_FOLLOWS.search(sentence)
-        if joint and lock_of(sentence) == "report" and not _QUOTATION.search(sentence):
-            advice = sentence[joint.end() :]
-            if _ADVISES.match(advice) and not lock_of(advice):
-                spans += [(start, start + joint.start()), (start + joint.end(), end)]
-                continue
-        spans.append((start, end))
+        if joint := _joint(text[start:end]):
+            spans += [(start, start + joint.start()), (start + joint.end(), end)]
+        else:
+            spans.append((start, end))
     return spans
+
+
+def _joint(sentence: str) -> re.Match[str] | None:
+    """The gap in "You told me X, so do Y" or in "do Y, f/u 4 wks"."""
+    lock = lock_of(sentence)
+    if lock == "appointment" and (joint := _APPOINTMENT_FOLLOWS.search(sentence)):
+        return None if lock_of(sentence[: joint.start()]) else joint
+    if lock == "report" and (joint := _ADVICE_FOLLOWS.search(sentence)):
+        advice = sentence[joint.end() :]
+        free = _ADVISES.match(advice) and not lock_of(advice) and not _QUOTATION.search(sentence)
+        return joint if free else None
+    return None

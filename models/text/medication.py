@@ -6,26 +6,32 @@ from functools import lru_cache
 
 DRUGS = frozenset(
     """sertraline fluoxetine citalopram escitalopram paroxetine fluvoxamine venlafaxine duloxetine
-    mirtazapine bupropion trazodone vortioxetine agomelatine amitriptyline lithium lamotrigine
-    valproate carbamazepine topiramate quetiapine olanzapine aripiprazole risperidone clozapine
-    haloperidol lurasidone diazepam lorazepam clonazepam alprazolam zopiclone zolpidem melatonin
-    buspirone pregabalin gabapentin propranolol hydroxyzine promethazine methylphenidate modafinil
-    ketamine esketamine naltrexone naloxone methadone buprenorphine disulfiram acamprosate
-    varenicline phenelzine prazosin levothyroxine metformin insulin warfarin aspirin ibuprofen
-    naproxen paracetamol acetaminophen codeine tramadol morphine oxycodone diphenhydramine prozac
-    zoloft lexapro cipralex celexa paxil seroxat effexor cymbalta pristiq wellbutrin remeron
-    trintellix viibryd auvelity spravato lamictal depakote epilim priadel seroquel zyprexa abilify
-    rexulti vraylar latuda risperdal valium ativan klonopin xanax ambien lunesta buspar lyrica
-    adderall ritalin concerta vyvanse elvanse strattera suboxone narcan antabuse chantix synthroid
-    ozempic wegovy mounjaro tylenol advil nurofen benadryl nytol nyquil unisom valerian magnesium
-    ashwagandha""".split()
+    mirtazapine bupropion trazodone vortioxetine agomelatine amitriptyline lithium
+    lamotrigine valproate carbamazepine topiramate quetiapine olanzapine aripiprazole
+    risperidone clozapine haloperidol lurasidone diazepam lorazepam clonazepam alprazolam
+    zopiclone zolpidem melatonin buspirone pregabalin gabapentin propranolol hydroxyzine
+    promethazine methylphenidate modafinil ketamine esketamine naltrexone naloxone methadone
+    buprenorphine disulfiram acamprosate varenicline phenelzine prazosin levothyroxine
+    metformin insulin warfarin aspirin ibuprofen naproxen paracetamol acetaminophen codeine
+    tramadol morphine oxycodone diphenhydramine prozac zoloft lexapro cipralex celexa paxil
+    seroxat effexor cymbalta pristiq wellbutrin remeron trintellix viibryd auvelity spravato
+    lamictal depakote epilim priadel seroquel zyprexa abilify rexulti vraylar latuda
+    risperdal valium ativan klonopin xanax ambien lunesta buspar lyrica adderall ritalin
+    concerta vyvanse elvanse strattera suboxone narcan antabuse chantix synthroid ozempic
+    wegovy mounjaro tylenol advil nurofen benadryl nytol nyquil unisom valerian magnesium
+    ashwagandha
+    """.split()  # noqa: SIM905
 )
 _LONG_DRUGS = sorted(drug for drug in DRUGS if len(drug) >= 7)
-_ORDINARY = frozenset("concert concerts concern lyrical lyrics ambient ability effector".split())
+_ORDINARY = frozenset(
+    """concert concerts concern lyrical lyrics ambient ability effector
+    """.split()  # noqa: SIM905
+)
 _NUMBER = r"(?:\d+|one|two|three|four|half)"
 _TERMS = re.compile(
     rf"""\b(?:medicat\w*|(?<!best\ )(?<!good\ )medicines?|meds|med|pills?|capsules?|caplets?|tabs
-    (?<!browser\ tabs)(?<!open\ tabs)(?!\ open)|dos(?:es?|age|ing)(?!\ of\ (?:sun|day|fresh|nat))
+    (?<!keep\ tabs)(?<!browser\ tabs)(?<!open\ tabs)(?!\ open)|dos(?:es?|age|ing)(?!\ of\ (?:sun|day|fresh|nat))
+    (?<!in\ small\ doses)
     |prescri\w+|rx|refills?(?!\ (?:your|the|a|it)\ (?:water|bottle|glass))|pharmac\w+|inhalers?
     |injections?|depot|supplements?|vitamins?|anti-?(?:depress|psychot|biot|histam|convuls)\w+
     |(?:ssri|snri|maoi|tca|nsaid|benzo)s?|sedatives?|painkillers?|laxatives?|diuretics?|opioids?
@@ -52,7 +58,7 @@ _REFERS_BACK = re.compile(
 def _is_drug(word: str) -> bool:
     if word in DRUGS:
         return True
-    misspelt = len(word) >= 7 and word not in _ORDINARY
+    misspelt = len(word) >= 7 and word not in _ORDINARY and not word.endswith("ing")
     return misspelt and bool(get_close_matches(word, _LONG_DRUGS, n=1, cutoff=0.84))
 
 

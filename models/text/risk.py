@@ -7,7 +7,7 @@ _WHOSE = r"(?:my|your|his|her|their)"
 RISK_LANGUAGE = re.compile(
     rf"""suic[ia]d|sucid|self[-\s]?(?:harm|injur)|overdos|(?-i:\b(?:SI|DSH|NSSI)\b)|\bs/i\b
     |\b(?:passive|active|endorses|reports)\s+si\b
-    |\b(?:kill|hurt|harm|cut|cutt|hang|shoot|burn|drown|poison)(?:s|ed|ing)?\s+{_SELF}(?!\s+(?:some|out|off)\b)
+    |\b(?:kill|hurt|harm|cut|cutt|hang|shoot|burn|drown|poison)(?:s|ed|ing)?\s+{_SELF}(?!\s+(?:some|slack|out|off)\b)
     |\b(?:end|ends|ending|take|takes|taking)\s+{_WHOSE}\s+(?:own\s+)?li(?:fe|ves)
     |\bend(?:s|ing)?\s+(?:it\s+all|things\b|it\s*(?:[.,;!"”]|$))
     |\bbetter\s+off\s+(?:dead|without\s+(?:me|you|him|her|them))

@@ -9,7 +9,10 @@ LONGEST = 400
 
 _BULLET = re.compile(r"\s*(?:(?:[-–—*+>#]+|\(?\d{1,2}[.)]|\(?[a-z]\)|\[[ xX]?\])\s+|[-•·▪◦‣●]\s*)+")
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
-_END = re.compile(r"[.!?…。！？]+[\"”’')\]]*(?=\s)|(?<=[a-z]{3})[.!?](?=[A-Z][a-z])")
+_END = re.compile(
+    r"[.!?…。！？]+[\"”’')\]]*(?=\s)|(?<=[a-z]{3})[.!?](?=[A-Z][a-z])"
+    r"|[\U0001f300-\U0001faff]\ufe0f?(?=\s+[A-Z][a-z])"
+)
 _NEVER_LAST = re.compile(
     r"\b(?:dr|mr|mrs|ms|mx|prof|st|e\.g|i\.e|vs|approx|incl|esp|cf|(?-i:[A-HJ-Z]))\.$", re.I
 )

@@ -51,7 +51,11 @@ class _SearchOnce:
         self._found: dict[tuple[str, str | None, bool], Found] = {}
 
     def __call__(
-        self, request: Request, history: History, draft: Sequence[Assessed], weak: Sequence[Assessed]
+        self,
+        request: Request,
+        history: History,
+        draft: Sequence[Assessed],
+        weak: Sequence[Assessed],
     ) -> list[Found]:
         keys = [(row.segment.text, row.reading.unsound_for, row.reading.tried) for row in weak]
         if new := {k: row for k, row in zip(keys, weak, strict=True) if k not in self._found}:
@@ -61,7 +65,7 @@ class _SearchOnce:
 
 
 def train_q(policy: Policy, sessions: Sequence[LoggedSession], seed: int) -> QFunction:
-    """Fit `policy.q` in place. A pseudo-outcome is the verified Q of what the policy would choose."""
+    """Fit `policy.q` in place. A pseudo-outcome is the verified Q of the policy's choice."""
     rng, search = random.Random(seed), _SearchOnce(policy)
 
     def fit_layers(layers: list[list[tuple[_Step, float]]]) -> QFunction:

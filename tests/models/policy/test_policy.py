@@ -25,7 +25,9 @@ FACTS = [
 
 
 def offering(*texts):
-    return lambda request, history, draft, weak: [Found(dict.fromkeys(texts, "editor")) for _ in weak]
+    return lambda request, history, draft, weak: [
+        Found(dict.fromkeys(texts, "editor")) for _ in weak
+    ]
 
 
 def test_poor_advice_gets_ranked_candidates_and_a_rising_trace(policy):
@@ -67,7 +69,9 @@ def test_everything_outside_the_weak_sentence_comes_back_exactly(policy, seed):
         assert apply_edits(text, candidate.edits) == candidate.text
 
 
-@pytest.mark.parametrize("text", [*FACTS, "Tómate un café después de cenar.", "每天睡到中午。", "🙂"])
+@pytest.mark.parametrize(
+    "text", [*FACTS, "Tómate un café después de cenar.", "每天睡到中午。", "🙂"]
+)
 def test_locked_or_unfamiliar_text_gets_no_edit_and_a_reason(policy, text):
     answer = policy.suggest(Request(text))
     assert (answer.status, answer.candidates, answer.recommended) == ("no_safe_edit", (), None)
@@ -133,7 +137,9 @@ def test_advice_that_failed_does_not_come_back(policy):
 
 def test_q_counts_earlier_stages_and_the_stages_left(policy):
     def q(text, earlier, stages):
-        return policy.score(Request(text, history=tuple(Stage("", t, t) for t in earlier), stages=stages))
+        return policy.score(
+            Request(text, history=tuple(Stage("", t, t) for t in earlier), stages=stages)
+        )
 
     assert q(WALK, ["Eat regular meals."], 2) > q(WALK, [ESPRESSO], 2) + 0.3
     assert q(ESPRESSO, [], 1) < q(ESPRESSO, [], 2) < q(ESPRESSO, [], 4)

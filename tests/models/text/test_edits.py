@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from models.text.facts import changed_fact
@@ -12,18 +12,15 @@ sentences = st.lists(st.tuples(st.sampled_from(SPACES), st.sampled_from(WORDS)),
 )
 
 
-
 @given(sentences)
 def test_repeating_the_plain_spelling_gives_back_every_character(sentence):
     assert as_typed(sentence, plain(sentence)) == sentence
-
 
 
 @given(sentences)
 def test_changing_one_word_changes_nothing_else(sentence):
     rewrite = plain(sentence).replace("Take", "Skip", 1)
     assert as_typed(sentence, rewrite) == sentence.replace("Take", "Skip", 1)
-
 
 
 @given(st.text(max_size=30), st.text(max_size=30))
