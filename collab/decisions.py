@@ -30,6 +30,13 @@ def applied_edits(stage: Stage, round_: Round) -> list[Edit]:
     return [Edit(**edit) for edit in standing[-1].edits] if standing else []
 
 
+def grown_from(stage: Stage) -> str:
+    """The draft under which the last accepted candidate was scored, or else the stage's draft."""
+    standing = undo_stacks(stage)[0]
+    asked = {round_.id: round_.request["text"] for round_ in stage.rounds}
+    return asked[standing[-1].round_id] if standing else stage.draft
+
+
 def is_current(stage: Stage, round_: Round) -> bool:
     """Whether nothing has changed since the round but the acceptance of its own edits."""
     expected = apply_edits(round_.request["text"], applied_edits(stage, round_))

@@ -31,14 +31,15 @@ def check_message(text: str, context: str = "") -> None:
     check_length("context", context, MAX_CONTEXT)
 
 
-def request_for(stage: Stage) -> policy.Request:
+def request_for(stage: Stage, draft: str | None = None) -> policy.Request:
+    """A round's text is its own draft, so `draft` is given only to score a final."""
     check_message(stage.text, stage.context)
-    return policy.Request(text=stage.text, **_circumstances(stage, stage.text))
+    return policy.Request(text=stage.text, draft=draft, **_circumstances(stage, stage.text))
 
 
 def logged(request: policy.Request) -> dict[str, Any]:
-    """The request as it is stored. Its library is not, since a version number rebuilds that."""
-    return _PLAIN.dump_python(asdict(request), mode="json", exclude={"library", "retired"})
+    """A round's request as it is stored. A version number rebuilds its library."""
+    return _PLAIN.dump_python(asdict(request), mode="json", exclude={"library", "retired", "draft"})
 
 
 def still_applies(round_: Round, stage: Stage) -> bool:

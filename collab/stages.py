@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from collab.access import Actor, changing
+from collab.decisions import grown_from
 from collab.errors import PolicyUnavailable, Refused, Stale
 from collab.phq9 import Phq9
 from collab.requests import check_length, check_message, request_for
@@ -134,7 +135,7 @@ def _score_finals(site: Site) -> None:
         return
     with site.database.read() as db:
         unscored = db.scalars(select(Stage).where(Stage.sent.is_(True), Stage.final_q.is_(None)))
-        waiting = [(stage.id, stage.revision, request_for(stage)) for stage in unscored]
+        waiting = [(s.id, s.revision, request_for(s, grown_from(s))) for s in unscored]
     for stage_id, revision, request in waiting:
         try:
             with site.policy.turn() as policy:

@@ -90,6 +90,8 @@ def accept(
             kind, edits = "accept_sentence", others + edits_within(edits, span)
         text = apply_edits(suggestion.text, edits)
         if text != stage.text:
+            if not undo_stacks(stage)[0]:
+                stage.draft = suggestion.text  # it may be an earlier round's text, typed back in
             taken = [asdict(edit) for edit in edits]
             _decide(stage, actor, kind, round_id, text, candidate=candidate, edits=taken)
 

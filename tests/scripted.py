@@ -30,10 +30,11 @@ class ScriptedPolicy:
     fingerprint = "scripted"
 
     def __init__(self):
-        self.requests = []
+        self.requests, self.scored = [], []
         self.before_answering = lambda: None
 
     def score(self, request):
+        self.scored.append(request)
         self.before_answering()
         return q_of(request.text)
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,6 +101,32 @@ def test_asking_again_uses_the_current_text_and_a_new_seed_and_keeps_the_draft(d
     assert [(r["text"], r["seed"]) for r in stage["rounds"]] == [(ESPRESSO, 0), (TEA, 1)]
     assert [(d["kind"], d["round"]) for d in stage["decisions"]] == [("accept", 0), ("keep", 1)]
     assert (stage["draft"], stage["final"]) == (ESPRESSO, TEA)
+
+
+@pytest.mark.parametrize("drafts", [[ESPRESSO], [ESPRESSO, f"{TEA} {NAP}"]], ids=["one", "two"])
+def test_a_final_is_scored_in_the_state_of_the_round_that_offered_it(
+    desk, policy, exported, drafts
+):
+    for draft in drafts:
+        desk.ask(draft, context="Tired.")
+        desk.on_round(accept, 1)
+    final = desk.text
+
+    desk.commit()
+
+    asked = policy.requests[-1]
+    assert policy.scored == [replace(asked, text=final, draft=asked.text, seed=0)]
+    assert "draft" not in exported()[0]["stages"][0]["rounds"][-1]
+
+
+def test_the_draft_is_the_text_whose_suggestion_was_accepted(desk, exported):
+    desk.ask(ESPRESSO)
+    desk.ask(NAP)
+    desk.write(ESPRESSO)
+
+    desk.on_round(accept, 1)
+
+    assert exported()[0]["stages"][0]["draft"] == ESPRESSO
 
 
 def test_a_flagged_candidate_cannot_be_accepted_in_any_round(desk):
