@@ -35,8 +35,11 @@ class Listed:
 def site_library(db: Session) -> SiteLibrary:
     changes = db.scalars(select(LibraryChange).order_by(LibraryChange.id)).all()
     latest = {change.text: change for change in changes}.values()
+    replaces = {change.text: change.replaces for change in changes if change.replaces}
     return SiteLibrary(
-        added=tuple(LibraryEntry(c.text, c.replaces) for c in latest if not c.retired),
+        added=tuple(
+            LibraryEntry(c.text, replaces.get(c.text, "")) for c in latest if not c.retired
+        ),
         retired=frozenset(c.text for c in latest if c.retired),
         version=changes[-1].id if changes else 0,
     )
@@ -60,7 +63,7 @@ def list_entries(site: Site, actor: Actor, search: str = "") -> list[Listed]:
 
 
 def add_entry(site: Site, actor: Actor, text: str, replaces: str = "") -> None:
-    """Add a sentence, or bring back one that was retired."""
+    """Add a sentence, or bring back one that was retired, with what it replaced before."""
     require(actor, "admin")
     text, replaces = " ".join(text.split()), " ".join(replaces.split())
     check_length("entry", text, MAX_ENTRY)

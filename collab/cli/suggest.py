@@ -15,18 +15,17 @@ from collab.policies import STARTER
 from models.policy.suggestion import CAUTIONS, Suggestion
 from storage.files.reader import Row, read_table
 
-VERDICTS = {
-    "suggested": "Suggestions.",
-    "keep": "Keep your draft.",
-    "no_safe_edit": "No safe edit.",
-}
-
 
 def suggest(
     text: Annotated[str | None, Argument(help="The draft.")] = None,
     input_file: Annotated[
         Path | None,
-        Option("--input", help="CSV, TSV or JSON Lines with `text`.", exists=True, dir_okay=False),
+        Option(
+            "--input",
+            help="A table with `text`: csv, tsv, xlsx or jsonl.",
+            exists=True,
+            dir_okay=False,
+        ),
     ] = None,
     context: Annotated[str, Option(help="The patient's state, where a row gives none.")] = "",
     cautions: Annotated[str, Option(help=f"Any of {', '.join(CAUTIONS)}, with commas.")] = "",
@@ -57,7 +56,7 @@ def _readable(answer: Suggestion) -> str:
     lines = [f"Draft (Q {answer.q:.2f}): {answer.text}"]
     if answer.risk:
         lines.append("The text mentions suicide or self-harm. Assess risk.")
-    lines.append(f"{VERDICTS[answer.status]} {answer.reason}".strip())
+    lines.append(answer.reason)
     for place, candidate in enumerate(answer.candidates, 1):
         mark = " (recommended)" if candidate.text == answer.recommended else ""
         lines.append(f"  {place}. {candidate.text}{mark}")

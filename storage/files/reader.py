@@ -1,4 +1,4 @@
-"""The one reader for tables that users bring: CSV, TSV and JSON Lines.
+"""The one reader for tables that users bring: CSV, TSV, Excel and JSON Lines.
 
 Cells stay text ("NA" and "007" are not converted). Messages name lines and columns, and quote no
 cell, since any of them may be a patient's.
@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 DELIMITERS = {".csv": ",;\t|", ".tsv": "\t,;|", ".txt": "\t,;|"}
 """By file ending, the likeliest first."""
@@ -38,25 +39,36 @@ class Row:
 def read_table(path: Path, required: str, encoding: str = "utf-8-sig") -> list[Row]:
     """The rows under the header that names the `required` column. Empty rows are passed over."""
     ending = path.suffix.lower()
-    if ending not in (*DELIMITERS, *JSON_LINES):
-        raise UnreadableTable(f"Cannot read {path.name}. Save it as .csv, .tsv or .jsonl.")
-    try:
-        text = path.read_text(encoding=encoding)
-    except UnicodeError:
-        raise UnreadableTable(
-            f"{path.name} is not in the expected encoding. Save it as UTF-8, "
-            "or name its encoding, such as cp1252 or utf-16, with --encoding."
-        ) from None
-    except LookupError:
-        raise UnreadableTable(f"There is no encoding called {encoding}.") from None
-    if ending in JSON_LINES:
-        lines = enumerate(text.split("\n"), 1)
+    if ending in DELIMITERS:
+        rows = list(_delimited_rows(_decoded(path, encoding), DELIMITERS[ending], required))
+    elif ending in JSON_LINES:
+        lines = enumerate(_decoded(path, encoding).split("\n"), 1)
         rows = [_json_row(number, line) for number, line in lines if line.strip()]
+    elif ending == ".xlsx":
+        rows = list(_sheet_rows(path, required))
     else:
-        rows = list(_delimited_rows(text, DELIMITERS[ending], required))
+        raise UnreadableTable(f"Cannot read {path.name}. Save it as .csv, .tsv, .xlsx or .jsonl.")
     if not rows:
         raise UnreadableTable(f"{path.name} has no rows.")
     return rows
+
+
+def _decoded(path: Path, encoding: str) -> str:
+    """The file's text, with the line breaks inside its cells as they are."""
+    raw = path.read_bytes()
+    try:
+        text = raw.decode(encoding)
+    except LookupError:
+        raise UnreadableTable(f"There is no encoding called {encoding}.") from None
+    except UnicodeError:
+        text = None
+    if text is None or "\0" in text:  # UTF-16 with no byte-order mark decodes, but to this
+        name, option = ("UTF-16", "utf-16") if b"\0" in raw else ("Windows-1252", "cp1252")
+        raise UnreadableTable(
+            f"{path.name} is not {encoding.removesuffix('-sig').upper()} text; it may be {name}. "
+            f"Add --encoding {option}, or save it as UTF-8 (in Excel, “CSV UTF-8”)."
+        )
+    return text
 
 
 def _column(name: str) -> str:
@@ -81,22 +93,53 @@ def _json_row(line: int, text: str) -> Row:
     return _row(line, list(value.items()))
 
 
+def _no_header(required: str) -> UnreadableTable:
+    return UnreadableTable(
+        f"No column is named `{required}` in the first {HEADER_WITHIN} lines. Add a header row."
+    )
+
+
+def _under_header(header: list[str], line: int, cells: list[str]) -> Iterator[Row]:
+    """The row, unless it is empty or repeats the header."""
+    if any(cell.strip() for cell in cells) and cells != header:
+        named = zip(header, cells, strict=False)
+        yield _row(line, [(name, cell) for name, cell in named if name.strip()])
+
+
+def _sheet_rows(path: Path, required: str) -> Iterator[Row]:
+    """The first sheet, with the values of its formulas. A row's line is its number in Excel."""
+    from openpyxl import load_workbook  # slow to import
+    from openpyxl.utils.escape import unescape
+
+    try:
+        sheet = load_workbook(path, data_only=True).worksheets[0]
+    except (BadZipFile, KeyError):
+        raise UnreadableTable(
+            f"{path.name} is not an Excel workbook, or it has a password. Save it again as .xlsx."
+        ) from None
+    rows = enumerate((["" if c is None else unescape(str(c)) for c in r] for r in sheet.values), 1)
+    above = islice(rows, HEADER_WITHIN)
+    header = next((cells for _, cells in above if required in map(_column, cells)), None)
+    if header is None:
+        raise _no_header(required)
+    for line, cells in rows:
+        yield from _under_header(header, line, cells)
+
+
 def _find_header(text: str, delimiters: str, required: str) -> tuple[int, str]:
     """The header's line (from 0), and the delimiter that makes `required` one of its cells."""
-    for index, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN)):
+    for index, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN)):
         for delimiter in delimiters:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             if required in map(_column, cells):
                 return index, delimiter if _column(line) != required else NO_DELIMITER
-    raise UnreadableTable(
-        f"No column is named `{required}` in the first {HEADER_WITHIN} lines. Add a header row."
-    )
+    raise _no_header(required)
 
 
 def _delimited_rows(text: str, delimiters: str, required: str) -> Iterator[Row]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     skipped, delimiter = _find_header(text, delimiters, required)
-    lines = islice(io.StringIO(text), skipped, None)
+    lines = islice(io.StringIO(text, newline=""), skipped, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = skipped + 1
     try:
@@ -106,9 +149,8 @@ def _delimited_rows(text: str, delimiters: str, required: str) -> Iterator[Row]:
             if any(cell.strip() for cell in cells[len(header) :]):
                 problem = f"It has more cells than the header. Quote text that has {delimiter!r}."
                 yield Row(line, problem=problem)
-            elif any(cell.strip() for cell in cells) and cells != header:
-                named = zip(header, cells, strict=False)
-                yield _row(line, [(name, cell) for name, cell in named if name.strip()])
+            else:
+                yield from _under_header(header, line, cells)
             line = skipped + reader.line_num + 1
     except csv.Error:
         raise UnreadableTable(

@@ -55,6 +55,10 @@ def test_suggest_prints_the_public_fields(run, policy):
     assert f"2. {TEA} (recommended)" in run("suggest", ESPRESSO)[1]
 
 
+def test_the_plain_answer_gives_its_reason_once(run):
+    assert run("suggest", "Walk.")[1].splitlines()[1] == "Nothing in the script applies."
+
+
 def test_a_bad_row_prints_an_error_in_its_place(run, tmp_path):
     rows = [{"text": " "}, {"text": "Walk."}, {"text": 7}, {"text": "Walk.", "stages": "two"}]
     (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -126,3 +130,13 @@ def test_library_changes_are_listed_and_reach_the_policy(run, policy):
     ]
     assert policy.requests[0].retired == {shipped}
     assert [entry.text for entry in policy.requests[0].library] == ["Water the zinnias."]
+
+
+def test_an_entry_that_is_brought_back_still_replaces_its_sentence(run, policy):
+    run("library", "add", "Water the zinnias.", "--replaces", "Let them wilt.")
+    run("library", "retire", "Water the zinnias.")
+    run("library", "add", "Water the zinnias.")
+
+    run("suggest", ESPRESSO)
+
+    assert [entry.replaces for entry in policy.requests[0].library] == ["Let them wilt."]

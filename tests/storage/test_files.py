@@ -4,6 +4,7 @@ import stat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from storage.files.reader import UnreadableTable, read_table
 from storage.files.writer import FORMULA_STARTS, write_csv, write_json_lines
@@ -39,6 +40,23 @@ def test_files_as_people_save_them_give_the_same_rows(read, name, content):
     assert [row.cells for row in read(name, content)] == CLEAN
 
 
+def test_a_workbook_gives_the_same_rows_under_excels_numbers(tmp_path):
+    book = Workbook()
+    for cells in (["Drafts"], [], ["Text", "Context"], CLEAN[0].values(), [], CLEAN[1].values()):
+        book.active.append(list(cells))
+    book.save(tmp_path / "a.xlsx")
+
+    rows = read_table(tmp_path / "a.xlsx", "text")
+
+    assert [(row.line, row.cells) for row in rows] == [(4, CLEAN[0]), (6, CLEAN[1])]
+    with pytest.raises(UnreadableTable, match="No column is named `draft`"):
+        read_table(tmp_path / "a.xlsx", "draft")
+
+
+def test_line_breaks_in_a_cell_stay_as_they_are(read):
+    assert read("a.csv", 'text\r\n"Walk.\r\nRest."\r\n')[0].cells == {"text": "Walk.\r\nRest."}
+
+
 def test_a_bad_row_is_reported_by_its_line_and_the_rest_are_read(read):
     rows = read("a.csv", 'text,stages\n"Two\nlines.",1\nRest, then walk.,2\nSleep.\n')
 
@@ -69,8 +87,11 @@ def test_a_bad_json_line_does_not_quote_its_text(read):
         ("a.csv", "draft\nWalk.\n", "No column is named `text`"),
         ("a.csv", "text\n", "has no rows"),
         ("a.csv", 'text\nWalk.\n"Rest.\nSleep.\n', "Line 3 has a quotation mark"),
-        ("a.csv", "text\nCafé\n".encode("cp1252"), "--encoding"),
-        ("a.xlsx", "PK", "Save it as .csv"),
+        ("a.csv", "text\nCafé\n".encode("cp1252"), "Windows-1252. Add --encoding cp1252"),
+        ("a.csv", "text\nCafé\n".encode("utf-16"), "UTF-16. Add --encoding utf-16"),
+        ("a.jsonl", '{"text": "Walk."}'.encode("utf-16-le"), "UTF-16. Add --encoding utf-16"),
+        ("a.xlsx", "text\nWalk.\n", "not an Excel workbook"),
+        ("a.xls", "", "Save it as .csv"),
     ],
 )
 def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, message):
