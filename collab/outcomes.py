@@ -1,6 +1,6 @@
 """How the patient fared. Entered at any time after a stage; a correction keeps the old entry."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel
@@ -8,12 +8,11 @@ from pydantic import BaseModel
 from collab.access import Actor, changing
 from collab.errors import Refused
 from collab.phq9 import Phq9
+from collab.sessions import TIME_ZONES, check_not_before
 from collab.site import Site
 from storage.tables import EditSession, Outcome
 
 HIGHEST = {"helped": 1, "phq9": 27, "phq9_item9": 3}
-TIME_ZONES = timedelta(days=1)
-"""The clinician's date may differ this much from the server's."""
 
 
 class Measure(BaseModel):
@@ -55,5 +54,4 @@ def _check(session: EditSession, measure: Measure) -> None:
         raise Refused(f"The value for {measure.kind} must be from 0 to {HIGHEST[measure.kind]}.")
     if measure.observed_on > date.today() + TIME_ZONES:
         raise Refused("An outcome cannot be dated in the future.")
-    if measure.observed_on < session.created_at.date() - TIME_ZONES:
-        raise Refused("An outcome cannot be dated before its session began.")
+    check_not_before(session, measure.observed_on, "An outcome cannot be dated")

@@ -1,6 +1,6 @@
 """A session's life: starting it, changing its plan, ending it, and its patient's cautions."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from sqlalchemy import select
 
@@ -14,6 +14,8 @@ from storage.tables import EditSession, Patient, PlanChange, Stage, Task, now
 
 DEFAULT_TASK = "intervention"
 MAX_STAGES = 200
+TIME_ZONES = timedelta(days=1)
+"""The clinician's date may differ this much from the server's."""
 
 
 def start_session(site: Site, actor: Actor, code: str, planned_stages: int | None = None) -> str:
@@ -53,6 +55,7 @@ def plan_session(
     """Change the planned length and the next due date. A closed session opens again."""
     with changing(site, actor, session_id) as session:
         _check_plan(planned_stages, at_least=len(session.committed_stages) + 1)
+        check_not_before(session, due_on, "The next stage cannot be due")
         if (session.status, session.planned_stages) != ("open", planned_stages):
             _keep_old_plan(session, actor)
         session.planned_stages, session.due_on = planned_stages, due_on
@@ -91,6 +94,11 @@ def open_next_stage(session: EditSession) -> None:
     last = session.stages[-1]
     if last.committed_at:
         session.stages.append(Stage(number=last.number + 1, context=last.context))
+
+
+def check_not_before(session: EditSession, day: date, refusal: str) -> None:
+    if day < session.created_at.date() - TIME_ZONES:
+        raise Refused(f"{refusal} before its session began.")
 
 
 def close(session: EditSession, status: str) -> None:

@@ -33,6 +33,11 @@ def test_a_planned_session_finishes_by_itself_and_can_be_extended(open_desk):
     assert (desk.view["status"], desk.stage["number"]) == ("open", 2)
 
 
+def test_a_half_typed_year_is_no_due_date(desk):
+    with pytest.raises(Refused, match="before its session began"):
+        desk.do(plan_session, None, date(1, 1, 9))
+
+
 def test_ending_early_needs_a_reason_and_loses_nothing(desk, exported):
     desk.write("Half a thought")
     with pytest.raises(Refused, match="reason"):
