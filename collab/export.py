@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session
 
 from collab.access import Actor, audit, require
 from collab.errors import Refused
-from collab.masking import Mask, names_in, outbound_text, pseudonym
+from collab.masking import Mask, outbound_text, pseudonym
+from collab.masking_names import names_among, names_in
 from collab.records import Record, session_record
 from collab.site import Site
 from storage.files.writer import write_csv, write_json_lines
-from storage.tables import EditSession, Patient, SiteValue, Task
+from storage.tables import EditSession, Patient, SiteValue, Task, User
 
 FORMATS = ("jsonl", "csv")
 COLUMNS = (
@@ -26,6 +27,7 @@ COLUMNS = (
 _VOCABULARY = {"task", "policy", "arm", "status", "state", "kind", "source", "cautions"}
 _HASHES = {"fingerprint", "final_q_fingerprint"}
 _OF_UNMASKED_TEXT = {"start", "end", "replacement"}
+_UNVERIFIED = {"trace", "dropped"}
 
 
 def export(
@@ -41,15 +43,16 @@ def export(
     file_format = (file_format or out.suffix.removeprefix(".")).lower()
     if file_format not in FORMATS:
         raise Refused("Name a file that ends in .jsonl or .csv, or give --format jsonl or csv.")
-    if out.is_dir() or not out.parent.is_dir():
+    out = out.resolve()
+    if (out.exists() and not out.is_file()) or not out.parent.is_dir():
         raise Refused(f"Cannot write {out}. Name a file in a folder that exists.")
-    if out.resolve().parent == site.home and out.name.startswith("stagewise.db"):
+    if out.parent == site.home and out.name.startswith("stagewise.db"):
         raise Refused("That is the database itself. Name another file.")
     with site.database.write() as db:
         tasks = db.scalars(select(Task.name)).all()
         if task is not None and task not in tasks:
             raise Refused(f"There is no task {task}. The tasks are: {', '.join(tasks)}.")
-        audit(db, actor, "export identified" if identified else "export", str(out.resolve()))
+        audit(db, actor, "export identified" if identified else "export", str(out))
     count = 0
 
     def counted(records: Iterator[Record]) -> Iterator[Record]:
@@ -70,21 +73,26 @@ def export(
 def _records(db: Session, task: str | None, identified: bool) -> Iterator[Record]:
     """Patient by patient, because a name found in one of their texts is masked in all of them."""
     key = db.get_one(SiteValue, "pseudonym_key").value
+    users = db.scalars(select(User.name)).all()
     in_order = select(EditSession).order_by(EditSession.created_at)
     for patient in db.scalars(select(Patient).order_by(Patient.id)).all():
         sessions = db.scalars(in_order.where(EditSession.patient == patient))
         records = [session_record(session) for session in sessions]
         if not identified:
-            mask = Mask(key, patient.id, patient.code, names_in(set(_strings(records))))
+            names = names_in(set(_strings(records))) | names_among([patient.code, *users])
+            mask = Mask(key, patient.id, patient.code, names)
             records = _masked("", records, mask)
         yield from (record for record in records if task in (None, record["task"]))
 
 
 def _strings(value: Any) -> Iterator[str]:
+    """Every text but the model's unverified ones, whose stray capitals would be read as names."""
+    if isinstance(value, dict):
+        value = [item for field, item in value.items() if field not in _UNVERIFIED]
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, list):
+        for item in value:
             yield from _strings(item)
 
 

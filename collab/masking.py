@@ -7,12 +7,12 @@ introduced as a relative's gets through, and so does a place. docs/export.md lis
 
 import hmac
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
-from collab.masking_dates import DATE, shift_written_date
+from collab.masking_dates import DATE, UNIT, shift_written_date
+from collab.masking_names import is_ordinary
 
 STAND_INS = (
     *("Alex", "Avery", "Blair", "Cameron", "Casey", "Devon", "Ellis", "Emery", "Finley", "Harper"),
@@ -43,32 +43,23 @@ CRISIS_LINES = frozenset(
 like a private number. Shorter ones, such as 988, match no pattern.
 """
 
-_WORD = r"(?![a-zß-ÿ])[^\W\d_]+(?:-[^\W\d_]+|['’](?![sS]\b)[^\W\d_]{2,})*"
-_PART = rf"(?:[A-Z]\.[ ]?|(?:van|von|de|der|del|la|al|bin)[ ])*{_WORD}"
-_NAME = rf"{_PART}(?:[ ]{_PART}){{0,2}}"
-_TITLE = r"(?:Dr|Mr|Mrs|Ms|Mx|Miss|Prof|Professor|Doctor|Nurse|Rev)\b\.?[ ]*"
-_CUES = (
-    rf"\b{_TITLE}",
-    r"\b(?i:dear|hi|hello|hey|good[ ](?:morning|afternoon|evening)|thanks|thank[ ]you),?[ ]+",
-    r"\b(?i:regards|sincerely|best[ ]wishes|best|warmly|take[ ]care|thanks),\s+",
-    r"\b(?i:wife|husband|partner|son|daughter|mother|father|mum|mom|dad|sister|brother|friend"
-    r"|neighbou?r|boss|therapist|named|name[ ]is|name:|patient:),?[ ]+",
-)
-_INTRODUCED = re.compile(rf"(?:{'|'.join(_CUES)})(?:{_TITLE})?(?P<name>{_NAME})")
-_NOT_NAMES = re.compile(
-    r"(?i:i|a|an|the|and|but|so|for|there|again|all|everyone|team|pt|patient|sir|madam|doctor|dr"
-    r"|mrs?|ms|you|your|we|it|this|that|how|what|when|if|do|please|thanks?|good|well|just|try|keep"
-    r"|take|call|hope|let|go|gp|mum|mom|dad|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\w)"
-)
 _IDENTIFIERS = (
     r"(?P<email>(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)",
     r"(?P<label>\b(?i:mrn|nhs|ssn|chi|id|record|chart|case|account|hospital|insurance|medicare)"
-    r"(?i:[ ](?:number|no\.?))?[ :#]+)(?P<record>[A-Z]{0,4}-?\d(?:[\dA-Z/-]|[ ](?=\d{3})){3,})",
+    r"(?i:[ ](?:number|no\.?))?[ :#]+)(?!\d{1,3}[-/]\d{1,3}(?![\w/-]))"
+    r"(?P<record>[A-Z]{0,4}-?\d(?:[\dA-Z/-]|[ ](?=\d{3})){3,})",
     rf"(?P<date>{DATE})",
-    r"(?P<number>(?<![\d.])(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,5}\)[ .-]?)?\d+(?:[ .-]\d{2,}){0,5})",
+    r"(?P<number>(?<![\d.])(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,5}\)[ .-]?)?"
+    r"\d+(?:(?![ ]24(?:/7|[ -]?h))[ .-]\d{2,}){0,5})",
 )
-_UNIT = re.compile(r"[ ]?(?:mg|mcg|µg|ml|iu|units|steps|kcal|calories)\b", re.IGNORECASE)
-_ROUND_RANGE = re.compile(r"[1-9]\d{0,3}0-[1-9]\d{0,2}00")
+_UNIT = re.compile(UNIT)
+_CLOCK = r"(?:[01]\d|2[0-4])[0-5][05]"
+_QUANTITIES = re.compile(
+    rf"[1-9]\d{{0,3}}0-[1-9]\d{{0,2}}00|{_CLOCK}-{_CLOCK}|(?:[79][ ])?\d\d?(?:[ .-]\d\d){{1,3}}"
+)
+"""A round range, a span of clock times, or a few scores in a row, as in "PHQ-9 18 14 12"."""
+_SPELLED_ENDING = re.compile(r"-[A-Z]{4}\b")
+"""As in 1-800-662-HELP, which only a public line has."""
 
 
 def pseudonym(key: str, kind: str, identity: object) -> str:
@@ -96,31 +87,19 @@ class Mask:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        code = rf"(?<!\w)(?i:{re.escape(self.code)})(?!\w)"
+        code = rf"(?<!\w){_spellings(self.code)}(?!\w)"
         if re.fullmatch(r"\d{1,3}|\w", self.code):  # alone, "10" or "A" is just a word
-            code = rf"(?i:(?<=patient )|(?<=\bpt )|(?<=#)){code}"
-        forms = {
-            re.escape(form) for name in self.names for form in (name, name.title(), name.upper())
-        }
-        names = "|".join(sorted(forms, key=len, reverse=True)) or "(?!)"
+            code = rf"(?i:(?<=patient )|(?<=\bpt )|(?<=patient #)|(?<=\bpt #)){code}"
+        forms = {form for name in self.names for form in (name, name.title())}
+        forms |= {name.upper() for name in self.names if len(name) > 2}  # Ed is not the ED
+        names = "|".join(map(re.escape, sorted(forms, key=len, reverse=True))) or "(?!)"
         email, *others = _IDENTIFIERS
         return re.compile(
-            "|".join([email, f"(?P<code>{code})", *others, rf"\b(?P<name>{names})\b"])
+            "|".join([email, f"(?P<code>{code})", *others, rf"\b(?P<name>{names})\b(?!['’]t\b)"])
         )
 
     def pick(self, *what: object) -> int:
         return _keyed(self.key, self.patient_id, *what)
-
-
-def names_in(texts: Iterable[str]) -> frozenset[str]:
-    """The words that any of the texts introduces as a person's name."""
-    return frozenset(
-        word
-        for text in texts
-        for found in _INTRODUCED.finditer(text)
-        for word in re.findall(rf"\b{_WORD}", found["name"])
-        if not _NOT_NAMES.fullmatch(re.split("['’]", word)[0] if word[0] == "I" else word)
-    )
 
 
 def outbound_text(text: str, mask: Mask) -> str:
@@ -128,12 +107,21 @@ def outbound_text(text: str, mask: Mask) -> str:
     return mask.pattern.sub(lambda found: _stand_in(found, mask), text)
 
 
+def _spellings(code: str) -> str:
+    """Any case, unless the code is also a word, as the initials "AS" are."""
+    if not is_ordinary(code):
+        return f"(?i:{re.escape(code)})"
+    return f"(?:{code.upper()}|{code})" if code.istitle() else code.upper()
+
+
 def _stand_in(found: re.Match[str], mask: Mask) -> str:
     text = found[0]
     if found["email"]:
         return f"{_other_name(text, mask).lower()}@example.org"
     if found["code"]:
-        return f"P{mask.pick('code') % 9000 + 1000}"
+        return (
+            text if text.isdigit() and _has_unit(found) else f"P{mask.pick('code') % 9000 + 1000}"
+        )
     if found["record"]:
         return text if _has_unit(found) else found["label"] + _other_digits(found["record"], mask)
     if found["date"]:
@@ -147,7 +135,9 @@ def _is_private_number(found: re.Match[str]) -> bool:
     digits = re.sub(r"\D", "", found[0])
     if digits in CRISIS_LINES or digits.removeprefix("1") in CRISIS_LINES:
         return False
-    if len(digits) < 10 and (_has_unit(found) or _ROUND_RANGE.fullmatch(found[0])):
+    if _SPELLED_ENDING.match(found.string, found.end()) and digits.startswith("18"):
+        return False
+    if _QUANTITIES.fullmatch(found[0]) or _has_unit(found):
         return False
     return len(digits) >= 7 or (len(digits) == 6 and found[0].isdigit())
 

@@ -10,18 +10,34 @@ MONTHS = (
 NO_YEAR = 2000
 """Stands in for a year that is not written. It has a 29 February."""
 
+UNIT = (
+    r"(?i:[ ]?(?:a[ ])?(?:mg|mcg|µg|ml|iu|units|tab(?:let)?s?|pills?|doses?|steps|kcal|calories"
+    r"|min(?:ute)?s)\b)"
+)
+"""What follows a quantity, and so tells "on 1/2 tablet" or "dec 10 mg" from a date."""
+
 # "may" and "march" are also verbs, so these two need their capital.
-_MONTH = "(?:May|MAY|March|MARCH|Mar|(?i:sept|{}))".format(
+_MONTH = "(?:May|MAY|March|MARCH|Mar|(?i:sept|{}))(?![a-zA-Z])".format(
     "|".join(f"{month}|{month[:3]}" for month in MONTHS if not month.startswith("Ma"))
 )
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
+_NOT_COUNTING = rf"(?!{UNIT}|[ ](?:nights|days|times)\b)"
+
+
+def _day_and_month(between: str, zero: str = "0?") -> str:
+    """Two numbers that can be a day and a month, in either order."""
+    day, month = rf"(?:3[01]|[12]\d|{zero}[1-9])", rf"(?:1[0-2]|{zero}[1-9])"
+    return f"(?:{day}{between}{month}|{month}{between}{day})"
+
+
 _FORMS = (
     rf"{_YEAR}[-/]\d\d?[-/]\d\d?",
-    rf"\d\d?[-/.]\d\d?[-/.]{_YEAR}|\d\d?/\d\d?/\d\d(?![ ]?mg)",
-    r"(?<=\b[Oo]n )\d\d?/\d\d?",
+    rf"\d\d?[-/.]\d\d?[-/.]{_YEAR}",
+    rf"(?:{_day_and_month('/')}/|{_day_and_month('[-.]', '0')}[-.])\d\d(?![-/.]\d){_NOT_COUNTING}",
+    rf"(?<=\b[Oo]n ){_day_and_month('/')}(?!/\d){_NOT_COUNTING}",
     rf"{_DAY}(?:[ ]of[ ]|[ -]?){_MONTH}(?:\.?,?[ -]?{_YEAR})?",
-    rf"{_MONTH}\.?[ ](?:the[ ])?{_DAY}(?:,?[ ]{_YEAR})?",
+    rf"{_MONTH}\.?[ ](?:the[ ])?{_DAY}(?:,?[ ]{_YEAR}|{_NOT_COUNTING})",
     rf"{_MONTH}\.?,?[ ]{_YEAR}",
 )
 DATE = rf"\b(?:{'|'.join(_FORMS)})(?:\b|(?=T\d))"

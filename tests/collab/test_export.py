@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import re
 from datetime import date
 from pathlib import Path
@@ -70,6 +71,17 @@ def test_pseudonyms_are_stable_and_join_a_patients_sessions(story, open_desk, ex
     assert "Maria" not in second["stages"][0]["final"]
 
 
+def test_names_that_the_site_knows_are_masked_unintroduced(open_desk, enrol, exported):
+    enrol("Amara Okafor", "clinician")
+    open_desk("Maria Lopez").commit("Maria should walk, and then see Okafor.")
+    open_desk("MDD-014").commit("MDD responds to this.")
+
+    final, other = (record["stages"][0]["final"] for record in exported(identified=False))
+
+    assert other == "MDD responds to this."
+    assert re.fullmatch(r"(?!Maria)\w+ should walk, and then see (?!Okafor)\w+\.", final)
+
+
 def test_an_identified_export_is_exact_and_audited(site, story, exported):
     [record] = exported()
 
@@ -111,6 +123,13 @@ def test_an_export_needs_the_role(site, tmp_path, role, identified):
 def test_an_export_never_replaces_the_database(site, home):
     with pytest.raises(Refused, match="database itself"):
         export(site, COMMAND_LINE, home / "stagewise.db", file_format="csv")
+
+
+def test_an_export_replaces_nothing_but_a_plain_file(site, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+
+    with pytest.raises(Refused, match="Name a file"):
+        export(site, COMMAND_LINE, tmp_path / "pipe", file_format="csv")
 
 
 def test_the_manual_names_every_exported_field(story, exported):
