@@ -151,3 +151,10 @@ def test_the_page_fits_a_tablet_and_remembers_dark(clinician):
     page.reload()
 
     expect(page.locator(".editor")).to_have_css("background-color", "rgb(27, 36, 40)")
+
+
+def test_a_warning_is_not_repeated_by_the_reason(clinician):
+    clinician.ask("You need more discipline.")
+
+    clinician.sees("Check this sentence yourself")
+    expect(clinician.page.locator(".round")).not_to_contain_text("Nothing in the script")

@@ -61,6 +61,54 @@ def test_a_second_tab_shows_both_versions_and_overwrites_only_when_told(clinicia
     expect(clinician.message).to_have_value("From the old tab.")
 
 
+def test_a_click_into_an_old_window_commits_no_text_that_it_did_not_show(clinician, window):
+    clinician.write("Older words.")
+    second = Clinician(window.new_page())
+    second.page.goto(clinician.page.url)
+    second.write("Newer words.")
+    expect(clinician.message).to_have_value("Older words.")
+
+    clinician.button("Commit and copy").evaluate(
+        "button => { window.dispatchEvent(new Event('focus')); button.click(); }"
+    )
+
+    clinician.sees("changed in another tab")
+    expect(clinician.message).to_have_value("Newer words.")
+    expect(clinician.earlier).to_have_count(0)
+
+
+def test_a_late_answer_leaves_the_commits_notice_and_esc_leaves_an_amendment(clinician, policy):
+    thinking, answer = Event(), Event()
+    policy.before_answering = lambda: (thinking.set(), answer.wait(20))
+    clinician.write(ESPRESSO)
+    clinician.button("Suggest").click()
+    assert thinking.wait(20)
+    clinician.button("Commit and copy").click()
+    clinician.sees("its text is copied")
+
+    answer.set()
+
+    expect(clinician.button("Suggest")).to_be_visible()
+    clinician.sees("its text is copied")
+
+    clinician.button("Amend").click()
+    clinician.page.get_by_label("Amended message").fill("Walk at ten.")
+    clinician.page.keyboard.press("Escape")
+    clinician.button("Save amendment").click()
+    expect(clinician.earlier).to_contain_text("Walk at ten.")
+
+
+def test_the_phq9_is_held_still_while_a_step_is_in_flight(clinician):
+    clinician.write("Walk.")
+
+    assert clinician.button("Commit and copy").evaluate(
+        "button => (button.click(), document.querySelector('.phq9').inert)"
+    )
+
+    clinician.sees("Stage 1 is committed")
+    expect(clinician.page.locator(".phq9")).to_have_js_property("inert", False)
+
+
 def test_a_slow_suggestion_does_not_disturb_newer_typing(clinician, policy):
     thinking, answer = Event(), Event()
     policy.before_answering = lambda: (thinking.set(), answer.wait(20))

@@ -77,10 +77,16 @@ export function dialog(title, body, action, submit) {
     }
     confirm.disabled = false;
   };
+  // As in the editor, Esc leaves a text box. It would otherwise close the form on what was typed.
+  const onkeydown = (event) => {
+    if (event.key !== "Escape" || !event.target.matches("textarea")) return;
+    event.preventDefault();
+    dismiss.focus();
+  };
   const dismiss = button(action ? "Cancel" : "Close", () => box.close());
   const box = h(
     "dialog",
-    { "aria-label": title, onclose: () => box.remove() },
+    { "aria-label": title, onclose: () => box.remove(), onkeydown },
     h("form.stack", { onsubmit }, h("h2", title), body, problem, h(".row.end", dismiss, confirm)),
   );
   document.querySelector(".sw-header").append(box);

@@ -99,12 +99,15 @@ export function editor(sync, signal) {
     say();
     update(false);
     const focused = document.activeElement;
+    const number = sync.view.open_stage?.number;
+    // After a commit, the notice that says whether its text was copied must stay.
+    const tell = (kind, text) => sync.view.open_stage?.number === number && say(kind, text);
     try {
       await sync.ask();
-      if (sync.work && !currentRound())
-        say("info", "The stage changed while the model was thinking. Ask again.");
+      if (!currentRound())
+        tell("info", "The stage changed while the model was thinking. Ask again.");
     } catch (error) {
-      say("error", error.message);
+      tell("error", error.message);
     }
     asking = false;
     update(false);

@@ -91,8 +91,9 @@ export function phq9Form(sync) {
     );
   }
 
-  function update(replaced) {
+  function update(replaced, busy) {
     const stage = sync.view.open_stage;
+    element.inert = busy;
     if (replaced) draw();
     if (number !== stage?.number) element.open = false;
     number = stage?.number;

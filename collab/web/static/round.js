@@ -24,6 +24,7 @@ export function roundCard(round, current, steps) {
     "data-next": round.status === "keep" ? "" : undefined,
     hidden: !round.untouched,
   });
+  const flagged = round.sentences.filter((sentence) => sentence.state === "flagged");
   const whose = current && round.untouched ? "Your draft" : "The draft you asked about";
   return h(
     "section.card.stack.round",
@@ -39,8 +40,8 @@ export function roundCard(round, current, steps) {
         h("span.muted", `${whose}: Q ${twoPlaces(round.q)}`),
         h(".row.end", keep),
       ),
-      round.reason && h("p.muted", round.reason),
-      round.sentences.filter((sentence) => sentence.state === "flagged").map(warning),
+      // With a flagged sentence, the reason would only repeat its warning.
+      flagged.length > 0 ? flagged.map(warning) : round.reason && h("p.muted", round.reason),
       round.candidates.length > 0 &&
         h(
           "ol.candidates",

@@ -6,6 +6,7 @@ const TAB = crypto.getRandomValues(new Uint32Array(2)).join("-");
 const SAVE_AFTER_MS = 300;
 const RETRY_AFTER_MS = 3000;
 const KEEPALIVE_BYTES = 60_000;
+const CHANGED_MEANWHILE = "This stage was changed in another tab. Read it first.";
 
 class SessionSync {
   /** The server's last word on the session. */
@@ -43,10 +44,13 @@ class SessionSync {
     return this.#inTurn(() => this.#send(action, { session_id: this.id, ...more }));
   }
 
-  /** Save, then run an action on the open stage as this tab last saw it. */
+  /** Save, then run an action on the open stage, unless a refresh ahead of it brings other text. */
   actOnStage(action, more = {}) {
-    const seen = this.#number;
-    return this.#inTurn(() => this.#send(action, { ...this.#stage(), number: seen, ...more }));
+    const seen = this.work;
+    return this.#inTurn(() => {
+      if (this.work !== seen) throw new Error(CHANGED_MEANWHILE);
+      return this.#send(action, { ...this.#stage(), ...more });
+    });
   }
 
   /** Runs outside the queue, so that typing is still saved while the model thinks. */
