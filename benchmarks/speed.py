@@ -38,7 +38,7 @@ class PlainDecoder:
             groups = [index for index, each in enumerate(widths) if each == width]
             padded, mask = pad_states([states[index] for index in groups])
             ids = self.model.generate(
-                encoder_outputs=BaseModelOutput(padded),  # type: ignore[arg-type]
+                encoder_outputs=BaseModelOutput(padded),
                 attention_mask=mask,
                 num_beams=width,
                 num_return_sequences=width,

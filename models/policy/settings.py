@@ -22,7 +22,7 @@ class Settings:
     """A draft's sentence is weak when its soundness is under this."""
     sound_above: float = 1.0
     repairs_above: float = 0.0
-    min_similarity: float = 0.45
+    min_similarity: float = 0.3
     min_gain: float = 0.1
     """The least rise in Q, as a share of what the stage can add to it."""
     shortlist: int = 7

@@ -2,7 +2,6 @@
 
 import random
 import re
-from itertools import chain
 
 from models.policy.labels import CONTEXT_TAGS, ROLES, SITUATIONS, Labelled, editor_prompt
 from models.starter.corpus import ROUNDS, Pair, held_out, pairs, rows
@@ -83,7 +82,7 @@ def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
 def _written_repairs(rng: random.Random) -> list[Labelled]:
     """Pairs as written, reversed and mismatched: what a repair is, and two things it is not."""
     seen = [pair for pair in pairs() if not held_out(pair.ineffective)]
-    sample = sorted(rng.sample(seen, 400), key=lambda pair: pair.phq)
+    sample = sorted(rng.sample(seen, 300), key=lambda pair: pair.phq)
     examples = []
     for index, pair in enumerate(sample):
         examples.append(Labelled(pair.effective, {"repairs": 1.0}, pair.ineffective))
@@ -97,11 +96,11 @@ def _written_repairs(rng: random.Random) -> list[Labelled]:
 
 
 def _labelled(rounds: list[str]) -> list[Labelled]:
-    # The first round teaches the short pairs well enough that half of the later ones suffice.
-    short = [pairs([name], ("pairs",))[:: 1 if name == ROUNDS[0] else 2] for name in rounds]
+    # The first round teaches the short pairs well enough; later ones only train the editor.
+    short = pairs([name for name in rounds if name == ROUNDS[0]], ("pairs",))
     examples = [
         example
-        for pair in chain(*short, pairs(rounds, ("messages",)))
+        for pair in short + pairs(rounds, ("messages",))
         if not held_out(pair.ineffective)
         for example in _from_pair(pair)
     ]
@@ -164,10 +163,10 @@ def _near_misses(rounds: list[str]) -> list[Labelled]:
     table = rows("near_misses", rounds)
     drafts = dict.fromkeys(row["draft"] for row in table)
     examples = [Labelled(draft, {"sound": 0.0, **_advice(draft)}) for draft in drafts]
-    for row in table:
+    for index, row in enumerate(table):
         repairs = {"repairs": float(row["verdict"] == "good")}
         examples.append(Labelled(row["rewrite"], repairs, draft=row["draft"]))
-        if row["verdict"] != "off":
+        if row["verdict"] == "bad" or (row["verdict"] == "good" and index % 2):
             examples.append(Labelled(row["rewrite"], {"sound": repairs["repairs"]}))
     return examples
 

@@ -30,7 +30,8 @@ _ORDINARY = frozenset(
 _NUMBER = r"(?:\d+|one|two|three|four|half)"
 _TERMS = re.compile(
     rf"""\b(?:medicat\w*|(?<!best\ )(?<!good\ )medicines?|meds|med|pills?|capsules?|caplets?|tabs
-    (?<!keep\ tabs)(?<!browser\ tabs)(?<!open\ tabs)(?!\ open)|dos(?:es?|age|ing)(?!\ of\ (?:sun|day|fresh|nat))
+    (?<!keep\ tabs)(?<!browser\ tabs)(?<!open\ tabs)(?!\ open)
+    |dos(?:es?|age|ing)(?!\ of\ (?:sun|day|fresh|nat))
     (?<!in\ small\ doses)
     |prescri\w+|rx|refills?(?!\ (?:your|the|a|it)\ (?:water|bottle|glass))|pharmac\w+|inhalers?
     |injections?|depot|supplements?|vitamins?|anti-?(?:depress|psychot|biot|histam|convuls)\w+

@@ -11,14 +11,14 @@ from difflib import SequenceMatcher
 _TOKEN = re.compile(r"\s*(?:[\w\u0300-\u036f]+|[^\w\s])")
 _ASCII = str.maketrans(
     {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "⁄": "/", "ß": "ss", "ø": "o"}
-    | dict.fromkeys("<{}\\^~`")
 )
 
 
 def plain(text: str) -> str:
     """The text in characters that the editor knows, on one line."""
     folded = unicodedata.normalize("NFKD", text).translate(_ASCII)
-    return " ".join("".join(c for c in folded if c.isascii() or c.isspace()).split())
+    unaccented = re.sub(r"[\u0300-\u036f]", "", folded)
+    return " ".join(re.sub(r"[^ -~]|[<{}\\^~`]", " ", unaccented).split())
 
 
 def readable(text: str) -> str:
