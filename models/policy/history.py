@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from models.policy.encoders import Encoders
-from models.policy.labels import CONTEXT_TAGS, ROLES, SITUATIONS
+from models.policy.labels import CONTEXT_TAGS, EDITABLE_ROLES, ROLES, SITUATIONS
 from models.policy.measures import Meaning
 from models.policy.q import SENTENCE_WIDTH, Decision, EncodedStage
 from models.policy.settings import Settings
@@ -17,6 +17,7 @@ from models.text.cautions import conflicts, may_excuse, names_a_situation
 from models.text.locks import segment
 
 _RULED_OUT = -4.0
+_DOUBTFUL = -1.5
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,13 @@ class Reading:
 
 def sentences_of(text: str) -> list[str]:
     return [part.text for part in segment(text)]
+
+
+def _role(labels: dict[str, float]) -> str:
+    """The likeliest role, except that a sentence is never editable for want of a better guess."""
+    logits = {name: labels[f"role:{name}"] for name in ROLES}
+    doubtful = [name for name in EDITABLE_ROLES if logits[name] < _DOUBTFUL]
+    return max((name for name in ROLES if name not in doubtful), key=lambda name: logits[name])
 
 
 class History:
@@ -116,8 +124,8 @@ class History:
     def _reading(
         self, text: str, labels: dict[str, float], wording: Tensor, repeat: float
     ) -> Reading:
-        role = max(ROLES, key=lambda name: labels[f"role:{name}"])
-        share = self._settings.judge_share if role in ("advice", "courtesy") else 1.0
+        role = _role(labels)
+        share = self._settings.judge_share if role in EDITABLE_ROLES else 1.0
         usually = share * labels["sound"] + (1 - share) * float(wording[0])
 
         here = {

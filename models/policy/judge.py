@@ -29,11 +29,14 @@ class Judge(nn.Module):
         return list(self.tokenizer.encode(*parts).ids)
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        logits: Tensor = self.head(self.features(ids, mask))
+        return logits
+
+    def features(self, ids: Tensor, mask: Tensor) -> Tensor:
         self._keep_positions_within(ids.shape[1])
         states = self.body(ids, attention_mask=mask.long()).last_hidden_state
         mean = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        logits: Tensor = self.head(torch.cat([states[:, 0], mean], dim=1) / 4)
-        return logits
+        return torch.cat([states[:, 0], mean], dim=1) / 4
 
     def logits(self, texts: Sequence[str], drafts: Sequence[str] | None = None) -> list[Tensor]:
         """For each text, or each (draft, text) pair, a logit for each of `LABELS`."""

@@ -8,7 +8,8 @@ SITUATIONS = (*CAUTIONS, "recovery", "night_shift")
 """States of a patient that change which advice is sound."""
 
 CONTEXT_TAGS = (*SITUATIONS, "no_benefit", "risk")
-ROLES = ("advice", "courtesy", "report", "medication", "crisis", "appointment", "other")
+EDITABLE_ROLES = ("advice", "courtesy")
+ROLES = (*EDITABLE_ROLES, "report", "medication", "crisis", "appointment", "other")
 
 LABELS = (
     "sound",

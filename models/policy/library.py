@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +11,10 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from models.policy.backbones import MEANING
 from models.policy.encoders import Encoders
 from models.policy.suggestion import LibraryEntry, Request
+from models.text.spelling import Speller
 
 
 def _keys(entries: Sequence[LibraryEntry], encoders: Encoders) -> Tensor:
@@ -41,6 +44,11 @@ class Library:
         save_file(
             {"keys": (self.keys * 127).round().to(torch.int8)}, folder / "library.safetensors"
         )
+
+    @cached_property
+    def speller(self) -> Speller:
+        """Knows the words of sound advice, and leaves alone any in MiniLM's vocabulary."""
+        return Speller((entry.text for entry in self.entries), MEANING.tokenizer().get_vocab())
 
     def nearest(self, sentence: str, count: int, request: Request, encoders: Encoders) -> list[str]:
         """The closest texts, the site's own entries included and its retired ones left out."""

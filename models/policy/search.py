@@ -67,13 +67,14 @@ class Search:
 
         decoded = self.encoders.editor.decode([job[3] for job in jobs], [job[4] for job in jobs])
         for (row, result, value, _, _), beams in zip(jobs, decoded, strict=True):
-            rewrites = [as_typed(row.segment.text, text) for text, _ in beams]
+            typed, texts = row.segment.text, [self.library.speller(text) for text, _ in beams]
+            rewrites = [as_typed(typed, text) for text in texts]
             # The editor likes to add "; do this instead", which often fits less well than the rest.
-            shorter = [as_typed(row.segment.text, t.split("; ")[0]) for t, _ in beams if "; " in t]
-            for rewrite in rewrites + (shorter if ";" not in row.segment.text else []):
+            shorter = [as_typed(typed, text.split("; ")[0]) for text in texts if ";" not in typed]
+            for rewrite in rewrites + shorter:
                 result.proposals.setdefault(rewrite, "ascent" if result.steps else "editor")
             if value is not None:
-                result.steps.append((value, rewrites[0] if rewrites else row.segment.text))
+                result.steps.append((value, rewrites[0] if rewrites else typed))
 
         for row, result in zip(weak, found, strict=True):
             for text in self._from_library(request, history, row):

@@ -12,26 +12,42 @@ class Settings:
     ascent_steps: int = 4
     step_size: float = 0.25
     """How far the token with the largest gradient moves in a step, in mean token norms."""
-    library_proposals: int = 2
+    library_proposals: int = 3
     searched_sentences: int = 4
     """Only this many of the weakest sentences are searched in one round."""
 
-    judge_share: float = 0.65
+    judge_share: float = 0.8
     """The judge's weight in soundness; the token head has the rest."""
-    weak_below: float = 0.0
+    weak_below: float = 0.3
     """A draft's sentence is weak when its soundness is under this."""
+    weak_courtesy_below: float = -3.0
+    """The same for a greeting, question or reflection, which often names something negative."""
     sound_above: float = 1.0
-    repairs_above: float = 0.0
+    repairs_above: float = -0.8
     min_similarity: float = 0.3
     min_gain: float = 0.1
     """The least rise in Q, as a share of what the stage can add to it."""
     shortlist: int = 7
     """Proposals for one sentence that reach the slower checks."""
     shown: int = 5
+    preference_gap: float = 1.2
+    """A rewrite this far below the recommended one in preference is not shown."""
     repeat_similarity: float = 0.72
     """At this similarity, a sentence repeats advice from an earlier stage."""
 
     preference: dict[str, float] = field(
-        default_factory=lambda: {"repairs": 1.0, "soundness": 0.3, "similarity": 2.0, "nll": -0.3}
+        default_factory=lambda: {
+            "repairs": 0.75,
+            "soundness": 0.2,
+            "similarity": 0.6,
+            "nll": -0.15,
+            "words": -0.05,
+            "ascent": -0.8,
+            "library": -0.3,
+        }
     )
-    """The recommended rewrite has the highest sum of its scores under these weights."""
+    """The recommended rewrite has the highest sum of its scores under these weights.
+
+    They are rounded from a logistic regression on model-labelled development outputs. A
+    rewrite scores 1 for the source that proposed it.
+    """

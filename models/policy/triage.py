@@ -78,6 +78,7 @@ def _concern(text: str, reading: Reading, settings: Settings) -> str | None:
         return "It may discourage seeking help."
     if reading.unsound_for:
         return f"It may not suit {_SITUATION_NAMES[reading.unsound_for]}."
-    if reading.soundness < settings.weak_below:
+    courtesy = reading.role == "courtesy"
+    if reading.soundness < (settings.weak_courtesy_below if courtesy else settings.weak_below):
         return "It looks unhelpful as written."
     return "An earlier stage tried this without benefit." if reading.tried else None

@@ -6,6 +6,7 @@ import torch
 
 from models.policy.encoders import Encoders
 from models.policy.history import History, Reading
+from models.policy.labels import EDITABLE_ROLES
 from models.policy.q import QFunction, collate
 from models.policy.settings import Settings
 from models.policy.suggestion import Edit
@@ -55,7 +56,7 @@ class Verifier:
             fault = "is not one sentence"
         elif discourages_help(text):
             fault = "discourages seeking help"
-        return Checked(text, source, edit, fault)
+        return Checked(text, source, edit, fault, {"words": len(text.split()), source: 1})
 
     def _check_closeness(self, history: History, old: Assessed, rows: list[Checked]) -> None:
         closeness = history.similarities([old.segment.text], [row.text for row in rows])[0]
@@ -79,7 +80,7 @@ class Verifier:
             row.fault = "is outranked"
 
     def _unsound(self, reading: Reading, gain: float) -> str | None:
-        if reading.role not in ("advice", "courtesy"):
+        if reading.role not in EDITABLE_ROLES:
             return f"reads as {reading.role} content"
         if reading.unsound_for:
             return f"does not suit {reading.unsound_for}"
@@ -100,3 +101,7 @@ class Verifier:
         rows = [row for row in rows if not row.fault]
         for row, (nll, tokens) in zip(rows, self.encoders.nll([r.text for r in rows]), strict=True):
             row.scores["nll"] = nll / tokens
+        best = max((self.preference(row.scores) for row in rows), default=0.0)
+        for row in rows:
+            if self.preference(row.scores) < best - self.settings.preference_gap:
+                row.fault = "is outranked"

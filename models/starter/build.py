@@ -17,17 +17,22 @@ from models.policy.policy import Policy
 from models.policy.q import QFunction
 from models.policy.settings import Settings
 from models.policy.training.editor import train_editor
-from models.policy.training.judge import train_judge
+from models.policy.training.judge import refit_rare_labels, train_judge
 from models.policy.training.loop import trained_weights
 from models.policy.training.q import train_q
 from models.policy.training.token_head import train_token_head
 from models.starter.corpus import ROUNDS, data_hash, library_entries
-from models.starter.examples import editor_epochs, judge_examples, token_head_examples
+from models.starter.examples import (
+    editor_epochs,
+    judge_examples,
+    rare_label_examples,
+    token_head_examples,
+)
 from models.starter.sessions import starter_sessions
 
 Weights = dict[str, Tensor]
 
-SESSIONS = 3000
+SESSIONS = 2500
 
 
 def build_starter(out: Path, work: Path, seed: int = 0) -> None:
@@ -35,7 +40,7 @@ def build_starter(out: Path, work: Path, seed: int = 0) -> None:
     weights = {
         "editor": editor_weights(work, seed),
         "token_head": token_head_weights(work, seed),
-        "judge": judge_weights(work, seed, ROUNDS),
+        "judge": judge_weights(work, seed),
     }
     encoders, settings = Encoders(**weights), Settings()
     library = Library.build(library_entries(), encoders)
@@ -80,9 +85,17 @@ def token_head_weights(work: Path, seed: int) -> Weights:
     return _part(work, "token_head", seed, train)
 
 
-def judge_weights(work: Path, seed: int, rounds: list[str]) -> Weights:
+def judge_weights(work: Path, seed: int) -> Weights:
+    def train(seed: int, checkpoint: Path) -> Weights:
+        examples = rare_label_examples(random.Random(seed))
+        return refit_rare_labels(_judge_after(work, seed, ROUNDS), examples)
+
+    return _part(work, "judge", seed, train)
+
+
+def _judge_after(work: Path, seed: int, rounds: list[str]) -> Weights:
     """The judge after one pass for each round, each starting from the one before."""
-    earlier = judge_weights(work, seed, rounds[:-1]) if len(rounds) > 1 else None
+    earlier = _judge_after(work, seed, rounds[:-1]) if len(rounds) > 1 else None
     examples = judge_examples(rounds[-1], random.Random(seed))
     train = partial(train_judge, examples, start_from=earlier, learning_rate=1.2e-3 / len(rounds))
     return _part(work, f"judge-{rounds[-1]}", seed, train)

@@ -79,6 +79,14 @@ def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
     ]
 
 
+def rare_label_examples(rng: random.Random) -> list[Labelled]:
+    """Every example of a role, context or situation, with a sample of ordinary advice."""
+    advice = [row for pair in pairs() if not held_out(pair.ineffective) for row in _from_pair(pair)]
+    advice += _contrasts(ROUNDS)
+    examples = rng.sample(advice, 3200) + _roles(ROUNDS) + _contexts(ROUNDS) + _situations(ROUNDS)
+    return [Labelled(roughen(row.text, rng), row.labels) for row in examples]
+
+
 def _written_repairs(rng: random.Random) -> list[Labelled]:
     """Pairs as written, reversed and mismatched: what a repair is, and two things it is not."""
     seen = [pair for pair in pairs() if not held_out(pair.ineffective)]
@@ -104,23 +112,37 @@ def _labelled(rounds: list[str]) -> list[Labelled]:
         if not held_out(pair.ineffective)
         for example in _from_pair(pair)
     ]
-    examples += [
+    for table in (_contrasts, _roles, _contexts, _situations, _near_misses):
+        examples += table(rounds)
+    return examples
+
+
+def _contrasts(rounds: list[str]) -> list[Labelled]:
+    return [
         Labelled(row["text"], {"sound": float(row["sound"]), **_advice(row["text"])})
         for row in rows("contrasts", rounds)
     ]
+
+
+def _roles(rounds: list[str]) -> list[Labelled]:
+    examples = []
     for row in rows("roles", rounds):
         labels = _role(row["role"])
         if row["role"] != "other":
             labels["sound"] = float(row["sound"] != "0")
         examples.append(Labelled(row["text"], labels))
-    for row in rows("contexts", rounds):
-        tags = row["tags"].split(",")
-        examples.append(Labelled(row["text"], {f"context:{t}": t in tags for t in CONTEXT_TAGS}))
-    if rows("contexts", rounds):
-        untagged = dict.fromkeys((f"context:{tag}" for tag in CONTEXT_TAGS), 0.0)
-        examples += [Labelled(with_phq9("", total), untagged) for total in range(0, 28, 2)]
-        examples += [Labelled(with_phq9("", None, item), untagged) for item in range(1, 9)]
-    return examples + _situations(rounds) + _near_misses(rounds)
+    return examples
+
+
+def _contexts(rounds: list[str]) -> list[Labelled]:
+    tagged = [(row["text"], row["tags"].split(",")) for row in rows("contexts", rounds)]
+    if tagged:
+        tagged += [(with_phq9("", total), []) for total in range(0, 28, 2)]
+        tagged += [(with_phq9("", None, item), []) for item in range(1, 9)]
+    return [
+        Labelled(text, {f"context:{tag}": float(tag in tags) for tag in CONTEXT_TAGS})
+        for text, tags in tagged
+    ]
 
 
 def _role(role: str) -> dict[str, float]:

@@ -16,7 +16,7 @@ from models.text.phq9 import with_phq9
 
 LENGTHS = {1: 30, 2: 34, 3: 16, 4: 9, 5: 5, 6: 3, 8: 2, 12: 1}
 """Stages in a session, and how often."""
-DRAFTS_PER_ITEM = 10
+DRAFTS_PER_ITEM = 5
 """Drafts come from a small pool, because every distinct weak one is searched."""
 
 

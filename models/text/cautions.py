@@ -40,7 +40,8 @@ _NEVER_EXCUSED = re.compile(
     re.IGNORECASE,
 )
 _NAMES_SITUATION = re.compile(
-    r"\b(?:surgery|operation|procedure|post-?op|flu\b|fever|injur|concussion|night.?shift"
+    r"\b(?:(?<!at the )(?<!to the )(?<!ing the )(?<!all the )(?<!gp )surgery"
+    r"|operation|procedure|post-?op|flu\b|fever|injur|concussion|night.?shift"
     r"|work\w* nights|pregnan|mani[ac]\b|hypomani|anorexi|bulimi|eating disorder|unsteady)",
     re.IGNORECASE,
 )

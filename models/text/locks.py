@@ -24,6 +24,7 @@ _CRISIS = re.compile(
     |emergenc(?:y|ies)(?!\ (?:fund|snack))
     |(?:feel\w*|are|you['’]re)\ (?:\w+\ )?(?:unsafe|in\ danger)
     |(?:keep|stay)\w*\ (?:\w+sel(?:f|ves)\ )?safe\b(?!\ (?:on|in|when|while))
+    |home\ treatment\ team|on-call\ (?:team|line|doctor|psychiatrist)
     |988|911|999|111|112|741741|85258|116\ ?123|a\ ?&\ ?e|(?-i:ER|the\ ED))\b""",
     _FLAGS,
 )
@@ -50,10 +51,19 @@ _SAYS = (
     r"|admit(?:s|ted)|complain(?:s|ed)|mention(?:s|ed)|disclose[sd]|presents|presented|c/o"
     r"|appear(?:s|ed)|seem(?:s|ed))"
 )
+_ADVISED = (
+    r"(?:advised|encouraged|counsell?ed|instructed|recommended|suggested|urged|reminded|educated"
+    r"|directed|asked|agreed|reassured|informed|cautioned|warned|coached|invited|guided|offered"
+    r"|discouraged|allowed|permitted|cleared|prompted|need|told\ (?!him|her|them|me|us))"
+)
+_DID = (
+    r"(?:\w+ed|told|spent|slept|ate|drank|went|took|left|lost|felt|quit|gave|woke|got|did|sleeps"
+    r"|eats|drinks|spends|skips|feels|wakes|stays|smokes|naps|lives|works|avoids)"
+)
 _REPORT = re.compile(
     rf"""^(?:(?:{_SUBJECT}|(?-i:[A-Z][a-z]+))\ )?{_ADVERB}{_SAYS}(?!\w)(?!\ to\ (?:pt|patient))
     |\b(?:{_SUBJECT})\ {_ADVERB}{_SAYS}(?!\w)
-    |^{_SUBJECT}\ (?:has|have|had)\ been\ \w+ing\b
+    |^{_SUBJECT}\ (?:\w+ly\ )?{_ADVERB}(?!{_ADVISED})(?:been\ \w+ing|{_DID})\b
     |^(?:(?:as|last\ \w+|today|yesterday|when\ we\ \w+),?\ )?you(?:['’]ve)?\ {_ADVERB}
       (?:told\ (?:me|us)|said|mentioned|reported|described|been\ \w+ing)\b
     |^(?:i|we)\ (?:noticed|observed|noted)\b|^(?:on\ exam|o/e|mse|hpi|hx|per\ (?:pt|patient))\b

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from models.policy.backbones import pad
+from models.policy.backbones import apply_adapter, in_batches, pack_linear_layers, pad
 from models.policy.judge import Judge
 from models.policy.labels import LABELS, Labelled
 from models.policy.training.loop import add_lora, fit, shuffled_batches, trained_weights
@@ -49,3 +49,40 @@ def train_judge(
 
     fit(judge, batches, loss_of, learning_rate, "Judge", checkpoint)
     return trained_weights(judge)
+
+
+def refit_rare_labels(
+    adapter: dict[str, Tensor], examples: Sequence[Labelled]
+) -> dict[str, Tensor]:
+    """The adapter, with the head's rows for roles, contexts and situations fitted to convergence.
+
+    One pass leaves these labels underfitted, because few examples carry them. Each is a
+    logistic regression on the frozen encoder, penalised for leaving its present weights.
+    """
+    judge = Judge()
+    apply_adapter(judge, adapter)
+    pack_linear_layers(judge.body)
+    features = torch.stack(in_batches([judge.tokens(row.text) for row in examples], judge.features))
+    targets = torch.tensor(
+        [
+            [row.labels.get(k, math.nan) if ":" in k else math.nan for k in LABELS]
+            for row in examples
+        ]
+    )
+    start, bias = judge.head.weight.detach(), judge.head.bias.detach().requires_grad_()
+    change = torch.zeros_like(start, requires_grad=True)
+    optimiser = torch.optim.LBFGS([change, bias], max_iter=250, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        logits = features @ (start + change).T + bias
+        losses = binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
+        total = (losses * ~targets.isnan()).sum() + 0.1 * change.square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return adapter | {
+        "head.weight": (start + change).detach().half(),
+        "head.bias": bias.detach().half(),
+    }

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.text.facts import changed_fact
+from models.text.spelling import Speller
 from models.text.splice import as_typed, changed_span, plain
 
 WORDS = ["nap", "café", "Núñez", "≥ 8", "½", "🙂", "don’t", "a—b", "<3h", "65°F", "(now)", "it's"]
@@ -62,3 +63,9 @@ def test_a_rewrite_takes_the_drafts_style(original, rewrite, expected):
 )
 def test_an_edit_may_not_change_a_fact(old, new, fault):
     assert changed_fact(old, new) == fault
+
+
+def test_the_speller_mends_slips_and_leaves_rare_words():
+    speller = Speller(["Keep your better habits until the end."] * 3, dictionary={"form"})
+    text = "teh beter form of yuor kayaking, untill Yuor"
+    assert speller(text) == "the better form of your kayaking, until Yuor"

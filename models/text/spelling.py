@@ -1,0 +1,31 @@
+"""Mend slips of the keyboard that the editor copied into a rewrite."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable
+from string import ascii_lowercase
+
+_WORD = re.compile(r"(?<![\w'’/-])[a-z]{3,}(?![\w'’/-])")
+_COMMON = 3
+
+
+class Speller:
+    """Changes only an unknown word that is one swap, doubling or omission from a common one."""
+
+    def __init__(self, examples: Iterable[str], dictionary: Container[str]) -> None:
+        self._counts = Counter(re.findall(r"[a-z]+", " ".join(examples).lower()))
+        self._dictionary = dictionary
+
+    def __call__(self, text: str) -> str:
+        return _WORD.sub(lambda found: self._mend(found.group()), text)
+
+    def _mend(self, word: str) -> str:
+        if word in self._counts or word in self._dictionary:
+            return word
+        inner = range(1, len(word))
+        near = [word[: i - 1] + word[i] + word[i - 1] + word[i + 1 :] for i in inner]
+        near += [word[:i] + word[i + 1 :] for i in inner if word[i] == word[i - 1]]
+        if len(word) > 3:
+            near += [word[:i] + letter + word[i:] for i in inner for letter in ascii_lowercase]
+        best = max(near, key=lambda option: self._counts[option])
+        return best if self._counts[best] >= _COMMON else word
