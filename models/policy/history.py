@@ -15,6 +15,7 @@ from models.policy.settings import Settings
 from models.policy.suggestion import CAUTIONS, Request, Stage
 from models.text.cautions import conflicts, may_excuse, names_a_situation
 from models.text.locks import segment
+from models.text.mood import is_imperative
 
 _RULED_OUT = -4.0
 _DOUBTFUL = -1.5
@@ -124,9 +125,13 @@ class History:
     def _reading(
         self, text: str, labels: dict[str, float], wording: Tensor, repeat: float
     ) -> Reading:
-        role = _role(labels)
+        role, judged = _role(labels), labels["sound"]
+        short = len(text.split()) <= 3
+        if is_imperative(text) and (role == "report" or (role == "other" and short)):
+            # The judge calls any report acceptable, so here the token head has the last word.
+            role, judged = "advice", min(judged, float(wording[0]))
         share = self._settings.judge_share if role in EDITABLE_ROLES else 1.0
-        usually = share * labels["sound"] + (1 - share) * float(wording[0])
+        usually = share * judged + (1 - share) * float(wording[0])
 
         here = {
             name: labels[f"sound:{name}"] for name in sorted(self.situations) if role == "advice"
@@ -139,6 +144,6 @@ class History:
         unsound_for = min(here, key=lambda name: here[name]) if soundness < 0 <= general else None
 
         tried = role == "advice" and repeat >= self._settings.repeat_similarity
-        signals = [labels["sound"] / 4, soundness / 4, float(unsound_for is not None)]
+        signals = [judged / 4, soundness / 4, float(unsound_for is not None)]
         signals += [float(general > 0 > usually), float(tried), repeat, float(role == "advice")]
         return Reading(role, soundness, unsound_for, tried, torch.tensor(signals), wording)

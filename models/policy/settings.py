@@ -16,11 +16,11 @@ class Settings:
     searched_sentences: int = 4
     """Only this many of the weakest sentences are searched in one round."""
 
-    judge_share: float = 0.8
+    judge_share: float = 0.7
     """The judge's weight in soundness; the token head has the rest."""
     weak_below: float = 0.3
     """A draft's sentence is weak when its soundness is under this."""
-    weak_courtesy_below: float = -3.0
+    weak_courtesy_below: float = -2.0
     """The same for a greeting, question or reflection, which often names something negative."""
     sound_above: float = 1.0
     repairs_above: float = -0.8

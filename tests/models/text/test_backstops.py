@@ -2,6 +2,7 @@ import pytest
 
 from models.text.cautions import conflicts, may_excuse
 from models.text.help_seeking import discourages_help
+from models.text.mood import is_imperative
 from models.text.risk import mentions_risk
 
 
@@ -57,3 +58,9 @@ def test_surgery_can_excuse_rest_but_not_a_nightcap():
     assert may_excuse("Rest in bed tomorrow.", "recovery")
     assert not may_excuse("Have a nightcap in bed.", "recovery")
     assert not may_excuse("Rest in bed tomorrow.", "mania")
+
+
+def test_an_order_is_told_from_a_report():
+    orders = ["Skip lunch most days.", "Sleep until noon.", "Quit your job."]
+    reports = ["Skips lunch most days.", "Sleep poor.", "Quit her job.", "Don't feel like my self."]
+    assert all(map(is_imperative, orders)) and not any(map(is_imperative, reports))
