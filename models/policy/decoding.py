@@ -66,7 +66,8 @@ def _norm(x: Tensor, weight: Tensor) -> Tensor:
 
 
 def _attend(query: Tensor, keys_values: Tensor, mask: Tensor) -> Tensor:
-    mixed = scaled_dot_product_attention(query, *keys_values.unbind(1), attn_mask=mask, scale=1.0)
+    keys, values = keys_values.unbind(1)
+    mixed = scaled_dot_product_attention(query, keys, values, attn_mask=mask, scale=1.0)
     return mixed.reshape(len(query), 1, -1)
 
 
