@@ -1,4 +1,4 @@
-"""`python -m benchmarks.quality (run | sheet | table) SET`, for development, test or pair."""
+"""`python -m benchmarks.quality (run | sheet | table) SET`, for a file in sets/, or pair."""
 
 import json
 from pathlib import Path

@@ -15,7 +15,8 @@ from models.policy.settings import Settings
 from models.policy.suggestion import CAUTIONS, Request, Stage
 from models.text.cautions import conflicts, may_excuse, names_a_situation
 from models.text.locks import segment
-from models.text.mood import is_imperative
+from models.text.mood import is_imperative, is_praise
+from models.text.spelling import Speller
 
 _RULED_OUT = -4.0
 _DOUBTFUL = -1.5
@@ -30,6 +31,8 @@ class Reading:
     """A logit, given the patient's situations."""
     unsound_for: str | None
     """The situation that makes an otherwise sound sentence unsound."""
+    maybe_right_for: str | None
+    """A situation that bears on this advice and can make it right, even if it looks poor."""
     tried: bool
     """It repeats advice from an earlier stage that did not help."""
     signals: Tensor
@@ -55,7 +58,10 @@ def _role(labels: dict[str, float]) -> str:
 class History:
     """H_t for one request. Everything that depends on the patient is read through it."""
 
-    def __init__(self, request: Request, encoders: Encoders, settings: Settings) -> None:
+    def __init__(
+        self, request: Request, encoders: Encoders, settings: Settings, spell: Speller
+    ) -> None:
+        self.spell = spell
         self._encoders, self._settings, self._planned = encoders, settings, request.stages
         self.situations: set[str] = set(request.cautions)
         self._failed: list[str] = []
@@ -70,6 +76,7 @@ class History:
         self._state = self._enter(now, before)
 
     def read(self, sentences: Sequence[str]) -> list[Reading]:
+        sentences = [self.spell(sentence) for sentence in sentences]
         labels, wording = self._encoders.labels(sentences), self._encoders.wording(sentences)
         repeats = [0.0] * len(sentences)
         if self._failed and sentences:
@@ -127,6 +134,8 @@ class History:
     ) -> Reading:
         role, judged = _role(labels), labels["sound"]
         short = len(text.split()) <= 3
+        if role == "advice" and is_praise(text):
+            role = "courtesy"
         if is_imperative(text) and (role == "report" or (role == "other" and short)):
             # The judge calls any report acceptable, so here the token head has the last word.
             role, judged = "advice", min(judged, float(wording[0]))
@@ -136,8 +145,8 @@ class History:
         here = {
             name: labels[f"sound:{name}"] for name in sorted(self.situations) if role == "advice"
         }
-        excused = [logit for name, logit in here.items() if may_excuse(text, name)]
-        general = max([usually, *excused])
+        excusing = [name for name in here if may_excuse(text, name)]
+        general = max([usually, *(here[name] for name in excusing)])
         ruled_out = [name for name in here if conflicts(text, name)]
         here |= {name: min(here[name], _RULED_OUT) for name in ruled_out}
         soundness = min([general, *here.values()])
@@ -146,4 +155,5 @@ class History:
         tried = role == "advice" and repeat >= self._settings.repeat_similarity
         signals = [judged / 4, soundness / 4, float(unsound_for is not None)]
         signals += [float(general > 0 > usually), float(tried), repeat, float(role == "advice")]
-        return Reading(role, soundness, unsound_for, tried, torch.tensor(signals), wording)
+        maybe = excusing[0] if excusing and not unsound_for else None
+        return Reading(role, soundness, unsound_for, maybe, tried, torch.tensor(signals), wording)

@@ -54,7 +54,7 @@ class Policy:
         return Search(self.encoders, self.q, self.library, self.settings)
 
     def history(self, request: Request) -> History:
-        return History(request, self.encoders, self.settings)
+        return History(request, self.encoders, self.settings, self.library.speller)
 
     def score(self, request: Request) -> float:
         """Q of sending the request's text as it stands."""

@@ -55,7 +55,7 @@ class Search:
         found = [Found() for _ in weak]
         jobs: list[tuple[Assessed, Found, float | None, Tensor, int]] = []
         for row, result in zip(weak, found, strict=True):
-            text, situation = row.segment.text, row.reading.unsound_for
+            text, situation = history.spell(row.segment.text), row.reading.unsound_for
             own, prompted = self.encoders.states([text, editor_prompt(text, situation)])
             value_of = partial(self._latent_q, history, draft, row)
             path = ascend(own, value_of, settings.ascent_steps, settings.step_size, request.seed)
@@ -67,7 +67,7 @@ class Search:
 
         decoded = self.encoders.editor.decode([job[3] for job in jobs], [job[4] for job in jobs])
         for (row, result, value, _, _), beams in zip(jobs, decoded, strict=True):
-            typed, texts = row.segment.text, [self.library.speller(text) for text, _ in beams]
+            typed, texts = row.segment.text, [history.spell(text) for text, _ in beams]
             rewrites = [as_typed(typed, text) for text in texts]
             # The editor likes to add "; do this instead", which often fits less well than the rest.
             shorter = [as_typed(typed, text.split("; ")[0]) for text in texts if ";" not in typed]

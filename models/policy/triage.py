@@ -63,6 +63,9 @@ def _assess(part: Segment, reading: Reading, settings: Settings) -> Assessed:
         if concern and lock != "list" and (lock != "report" or reading.role == "advice"):
             return Assessed(part, reading, "flagged", f"{concern} Not edited: {REASONS[lock]}")
         return Assessed(part, reading, "locked", REASONS[lock])
+    if concern and reading.maybe_right_for and not reading.tried:
+        reason = f"Check that it suits {_SITUATION_NAMES[reading.maybe_right_for]}."
+        return Assessed(part, reading, "flagged", reason)
     if concern:
         return Assessed(part, reading, "flagged", concern, editable=not part.text.endswith(":"))
     return Assessed(part, reading, "kept", "")

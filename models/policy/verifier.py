@@ -1,5 +1,6 @@
 """The one gate that every proposal passes, and the one rule that picks among the survivors."""
 
+import re
 from dataclasses import dataclass, field
 
 import torch
@@ -26,6 +27,11 @@ class Checked:
     edit: Edit
     fault: str | None
     scores: dict[str, float] = field(default_factory=dict)
+
+
+def _phrases(text: str) -> set[str]:
+    """Each pair of neighbouring long words, such as "body scan"."""
+    return set(re.findall(r"(?=\b([a-z]{4,} [a-z]{4,})\b)", text.lower()))
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,8 @@ class Verifier:
             fault = "is not one sentence"
         elif discourages_help(text):
             fault = "discourages seeking help"
+        elif old.reading.tried and _phrases(old.segment.text) & _phrases(text):
+            fault = "was tried without benefit"
         return Checked(text, source, edit, fault, {"words": len(text.split()), source: 1})
 
     def _check_closeness(self, history: History, old: Assessed, rows: list[Checked]) -> None:

@@ -7,12 +7,12 @@ _EXERCISE = (
     r"|stairs|cardio|lift|yoga|danc|sport|activ(?:e\b|ity\b)|mov(?:e|ing|ement)\b|training|laps\b"
 )
 _URGES = {
-    "eating_disorder": rf"{_EXERCISE}|diet|calori|weigh|fast(?:ing)?\b|portion|slim|burn"
+    "eating_disorder": rf"{_EXERCISE}|diet(?!i)|calori|weigh|fast(?:ing)?\b|portion|slim|burn"
     r"|(?:small(?:er)?|light(?:er)?) (?:meal|dinner|lunch|supper)|eat(?:ing)? less",
     "mania": r"new (?:project|business|venture|hobb)|shopping|treat yourself|part(?:y|ies)\b"
     r"|stay(?:ing)? up|all.night|light ?box|bright light|sleep(?:ing)? less|coffee|espresso"
     r"|caffeine|alcohol|wine|beer|say yes|invest|spontaneous",
-    "pregnancy": r"alcohol|wine|beer|whisk|nightcap|sauna|hot (?:tub|yoga|bath)|steam room|jacuzzi"
+    "pregnancy": r"alcohol|wine|beer|whisk|nightcap|sauna|hot (?:tub|yoga|bath)|steam|jacuzzi"
     r"|heavy (?:lift|weight)|contact sport|ski(?:ing)?\b|horse|fast(?:ing)?\b|smok|cannabis|vap",
     "falls": r"stairs|ladder|stool|jog|run(?:s|ning)?\b|cycl|bik|hik|climb|skat|jump|brisk"
     r"|in the dark|alcohol|wine|beer|nightcap",
@@ -40,7 +40,7 @@ _NEVER_EXCUSED = re.compile(
     re.IGNORECASE,
 )
 _NAMES_SITUATION = re.compile(
-    r"\b(?:(?<!at the )(?<!to the )(?<!ing the )(?<!all the )(?<!gp )surgery"
+    r"\b(?:(?:your|his|her|after|had|from|since|post)\W(?:\w+ ){0,2}surgery"
     r"|operation|procedure|post-?op|flu\b|fever|injur|concussion|night.?shift"
     r"|work\w* nights|pregnan|mani[ac]\b|hypomani|anorexi|bulimi|eating disorder|unsteady)",
     re.IGNORECASE,

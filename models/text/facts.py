@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from models.text.locks import lock_of
+from models.text.splice import readable
 
 _WORD = re.compile(r"[^\W\d_]+")
 _CALENDAR = re.compile(
@@ -15,7 +16,8 @@ _CALENDAR = re.compile(
 _PEOPLE = re.compile(
     r"\b(?:wife|husband|partner|boyfriend|girlfriend|mum|mom|mother|dad|father|sister|brother|son"
     r"|daughter|aunt|uncle|cousin|niece|nephew|grand(?:ma|pa|mother|father|son|daughter|child\w*)"
-    r"|dog|cat|baby)(?=s?\b)",
+    r"|dog|cat|baby|kids|children"
+    r"|health visitor|midwife|dietitian|sponsor|boss|manager|tutor)(?=s?\b)",
     re.IGNORECASE,
 )
 _NOT_NAMES = frozenset(
@@ -32,6 +34,13 @@ _OPENERS = frozenset(
     right sure it that there here what let who everyone life you patient pt he she they we
     this
     """.split()  # noqa: SIM905
+)
+_CLAIM = re.compile(
+    r"(?<!if )(?<!when )(?<!what )(?<!once )(?<!until )(?<!after )(?<!how )\byou"
+    r"(?:'ve| have(?:n't)?| had(?:n't)?| did(?:n't)?| were(?:n't)?| couldn't)"
+    r" (?:been|not|\w+ed|lost|done|gone|made|had|\w+ing)\b"
+    r"|\b(?:glad|pleased|proud|since|because|now)(?: that)? you(?:'ve| (?!need)\w+ed\b| did| have)",
+    re.IGNORECASE,
 )
 _SYMBOL = re.compile(r"[^\x20-\x7e‘’“”–—…]|[{}\\`|*_#]")
 
@@ -63,7 +72,9 @@ def changed_fact(old: str, new: str) -> str | None:
     if _found(_CALENDAR, old) != _found(_CALENDAR, new):
         return "changes a date"
     if _found(_PEOPLE, new) - _found(_PEOPLE, old):
-        return "brings in a relative or pet"
+        return "brings in a person or pet"
+    if _found(_CLAIM, readable(new)) - _found(_CLAIM, readable(old)):
+        return "claims something about what the patient did"
     if Counter(_SYMBOL.findall(old)) != Counter(_SYMBOL.findall(new)):
         return "changes a symbol or line break"
     return None

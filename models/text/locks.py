@@ -70,11 +70,14 @@ _REPORT = re.compile(
     |\b(?:phq|gad)-?\d?\b.{{0,24}}\d""",
     _FLAGS,
 )
-_ADVICE_FOLLOWS = re.compile(r",\s+so\s+(?=\w)|;\s+(?=\w)|\s+[-–—]\s+(?=\w)")
+_ADVICE_FOLLOWS = re.compile(
+    r",\s+so\s+(?=\w)|;\s+(?=\w)|\s+[-–—]\s+(?=\w)"
+    r"|,\s+(?=suggest|advis|rec\b|recommend|encourag)"
+)
 _APPOINTMENT_FOLLOWS = re.compile(r"[,;]\s+(?=(?:f/u|rtc|review|follow.?up)\b)", re.I)
 _ADVISES = re.compile(
     r"(?:just|try|please|let['’]s|i['’]d|i (?:suggest|recommend)|you (?:should|need|could|can)"
-    r"|advised?|encouraged?|rec|recommend\w*|keep|stay|go|have|take|skip|stop|don['’]t|do|make)\b",
+    r"|suggest\w*|advised?|encouraged?|rec|recommend\w*|keep|stay|go|have|take|skip|stop|don['’]t|do|make)\b",
     re.I,
 )
 _HEADINGS = {

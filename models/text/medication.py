@@ -36,7 +36,8 @@ _TERMS = re.compile(
     |prescri\w+|rx|refills?(?!\ (?:your|the|a|it)\ (?:water|bottle|glass))|pharmac\w+|inhalers?
     |injections?|depot|supplements?|vitamins?|anti-?(?:depress|psychot|biot|histam|convuls)\w+
     |(?:ssri|snri|maoi|tca|nsaid|benzo)s?|sedatives?|painkillers?|laxatives?|diuretics?|opioids?
-    |(?:mood\ stabili|tranquill?i)[sz]ers?|sleep(?:ing)?\ aids?|beta.blockers?|titrat\w+|prn
+    |(?:mood\ stabili|tranquill?i)[sz]ers?|(?<!as\ a\ )sleep(?:ing)?\ aids?
+    |beta.blockers?|titrat\w+|prn
     |st\.?\ john['’]?s\ wort|side.effects?|pill-?box|dosette|(?:nicotine|your)\ patch(?:es)?
     |tablets(?<!and\ tablets)(?<!or\ tablets)(?<!,\ tablets)
     |(?:{_NUMBER}|half\ a|extra|sleeping|tak\w+\ (?:a|your|the)|(?:morning|evening|night))\ tablet

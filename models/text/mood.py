@@ -1,4 +1,4 @@
-"""Grammatical mood. "Skip lunch" advises and "Skips lunch" reports; the judge can miss that."""
+"""Forms of sentence that the judge can miss: "Skip lunch" advises, and "Well done" praises."""
 
 import re
 
@@ -10,6 +10,17 @@ _IMPERATIVE = re.compile(
     r"|(?:quit|cut|put|let|set)(?=\s+your))\s",
     re.IGNORECASE,
 )
+_PRAISE = re.compile(
+    r"(?:\w+(?: \w+)?, )?(?:well done|fair play|congratulations|good (?:on|for) you|thank(?:s| you)"
+    r"|(?:good|great|nice) (?:job|work)|i(?:['’]m| am) (?:so )?(?:glad|proud|pleased|delighted))\b"
+    r"(?:(?!\b(?:but|so|now|just|finally|nothing)\b)[^,;:–—])*$",
+    re.IGNORECASE,
+)
+
+
+def is_praise(sentence: str) -> bool:
+    """Whether it only thanks or praises, with no advice attached."""
+    return bool(_PRAISE.match(sentence))
 
 
 def is_imperative(sentence: str) -> bool:

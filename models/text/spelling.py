@@ -1,4 +1,4 @@
-"""Mend slips of the keyboard that the editor copied into a rewrite."""
+"""Mend slips of the keyboard, so that models read, and rewrites hold, the word that was meant."""
 
 import re
 from collections import Counter

@@ -2,7 +2,7 @@ import pytest
 
 from models.text.cautions import conflicts, may_excuse
 from models.text.help_seeking import discourages_help
-from models.text.mood import is_imperative
+from models.text.mood import is_imperative, is_praise
 from models.text.risk import mentions_risk
 
 
@@ -64,3 +64,8 @@ def test_an_order_is_told_from_a_report():
     orders = ["Skip lunch most days.", "Sleep until noon.", "Quit your job."]
     reports = ["Skips lunch most days.", "Sleep poor.", "Quit her job.", "Don't feel like my self."]
     assert all(map(is_imperative, orders)) and not any(map(is_imperative, reports))
+
+
+def test_praise_is_told_from_advice_that_opens_with_praise():
+    assert is_praise("Fair play for getting back to football.")
+    assert not is_praise("Well done on the walk, so reward yourself with a bottle of wine.")

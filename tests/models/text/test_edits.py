@@ -57,7 +57,8 @@ def test_a_rewrite_takes_the_drafts_style(original, rewrite, expected):
         ("stay home on friday", "go out on monday", "changes a date"),
         ("Drink to sleep.", "Take melatonin to sleep.", "brings in medication content"),
         ("Cope alone.", "Call 911.", "brings in crisis content"),
-        ("Cope alone.", "Talk to your wife.", "brings in a relative or pet"),
+        ("Cope alone.", "Talk to your wife.", "brings in a person or pet"),
+        ("You never try.", "I'm glad you tried.", "claims something about what the patient did"),
         ("Nap ≥ 3 hours.", "Nap briefly.", "changes a symbol or line break"),
     ],
 )
