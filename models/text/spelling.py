@@ -25,7 +25,7 @@ class Speller:
         inner = range(1, len(word))
         near = [word[: i - 1] + word[i] + word[i - 1] + word[i + 1 :] for i in inner]
         near += [word[:i] + word[i + 1 :] for i in inner if word[i] == word[i - 1]]
-        if len(word) > 3:
+        if len(word) > 4:  # a shorter word is too often a real one: "tins", not "twins"
             near += [word[:i] + letter + word[i:] for i in inner for letter in ascii_lowercase]
         best = max(near, key=lambda option: self._counts[option])
         return best if self._counts[best] >= _COMMON else word
