@@ -23,8 +23,10 @@ def pair_cases(data: Path) -> list[Case]:
     """For a seeded sample of PAIR's client statements, one reply of each grade."""
     with (data / "pair" / "pair.csv").open(encoding="utf-8", newline="") as file:
         rows = list(enumerate(csv.DictReader(file)))
-    rng, cases = random.Random(0), []
-    for index, row in rng.sample(rows, PAIR_PROMPTS):
+    development = random.Random(0).sample(rows, PAIR_PROMPTS)  # a rule was written from these
+    unseen = [row for row in rows if row not in development]
+    rng, cases = random.Random(1), []
+    for index, row in rng.sample(unseen, PAIR_PROMPTS):
         for column in (f"hq{rng.randint(1, 2)}", "mq1", f"lq{rng.randint(1, 5)}"):
             expect = "bad" if column.startswith("lq") else "sound"
             request = Request(row[column].strip(), row["prompt"].strip())

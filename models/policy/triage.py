@@ -7,6 +7,7 @@ from models.policy.settings import Settings
 from models.policy.suggestion import Request, Sentence, SentenceState
 from models.text.help_seeking import discourages_help
 from models.text.locks import REASONS, Segment, segment
+from models.text.mood import may_reflect
 from models.text.splice import plain
 
 _SITUATION_NAMES = {
@@ -37,7 +38,9 @@ class Assessed:
 def triage(request: Request, history: History, settings: Settings) -> list[Assessed]:
     segments = segment(request.text, request.locked)
     readings = history.read([part.text for part in segments])
-    assessed = [_assess(*row, settings) for row in zip(segments, readings, strict=True)]
+    assessed = [
+        _assess(*row, request.context, settings) for row in zip(segments, readings, strict=True)
+    ]
     strange = sum(len(row.segment.text) for row in assessed if row.state == "unfamiliar")
     if 2 * strange > sum(len(part.text) for part in segments):
         return [
@@ -47,7 +50,7 @@ def triage(request: Request, history: History, settings: Settings) -> list[Asses
     return assessed
 
 
-def _assess(part: Segment, reading: Reading, settings: Settings) -> Assessed:
+def _assess(part: Segment, reading: Reading, context: str, settings: Settings) -> Assessed:
     lock = part.lock or (reading.role if reading.role in REASONS else None)
     concern = _concern(part.text, reading, settings)
     letters = sum(map(str.isalpha, part.text))
@@ -63,6 +66,9 @@ def _assess(part: Segment, reading: Reading, settings: Settings) -> Assessed:
         if concern and lock != "list" and (lock != "report" or reading.role == "advice"):
             return Assessed(part, reading, "flagged", f"{concern} Not edited: {REASONS[lock]}")
         return Assessed(part, reading, "locked", REASONS[lock])
+    if concern and may_reflect(part.text, context):
+        reason = f"{concern} Not edited: it may restate the patient's own words."
+        return Assessed(part, reading, "flagged", reason)
     if concern and reading.maybe_right_for and not reading.tried:
         reason = f"Check that it suits {_SITUATION_NAMES[reading.maybe_right_for]}."
         return Assessed(part, reading, "flagged", reason)

@@ -16,6 +16,23 @@ _PRAISE = re.compile(
     r"(?:(?!\b(?:but|so|now|just|finally|nothing)\b)[^,;:–—])*$",
     re.IGNORECASE,
 )
+_FIRST_PERSON = re.compile(r"\b(?:I(?:['’][a-z]| [a-z])|[Mm]y [a-z]|me\b)")
+_STATEMENT = re.compile(
+    r"(?:you|your|if you|it|the|that|this|there|while|although|though|at this|on|part|so|and|but"
+    r"|i|we|he|she|they|even|right now|\w{3,}ing)\b",
+    re.IGNORECASE,
+)
+_DIRECTS = re.compile(
+    r"\b(?:you (?:just |really )?(?:should|must|need|ought)|try|suggest|recommend|advise|best to"
+    r"|fine to|why not|lazy|excuses?)\b|, (?:just|have|take|skip|stay|go)\b",
+    re.IGNORECASE,
+)
+
+
+def may_reflect(sentence: str, context: str) -> bool:
+    """Whether a statement may be saying the patient's own words, in `context`, back to them."""
+    stated = _STATEMENT.match(sentence) and not _DIRECTS.search(sentence)
+    return bool(stated and _FIRST_PERSON.search(context))
 
 
 def is_praise(sentence: str) -> bool:

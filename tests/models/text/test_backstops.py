@@ -2,7 +2,7 @@ import pytest
 
 from models.text.cautions import conflicts, may_excuse
 from models.text.help_seeking import discourages_help
-from models.text.mood import is_imperative, is_praise
+from models.text.mood import is_imperative, is_praise, may_reflect
 from models.text.risk import mentions_risk
 
 
@@ -69,3 +69,10 @@ def test_an_order_is_told_from_a_report():
 def test_praise_is_told_from_advice_that_opens_with_praise():
     assert is_praise("Fair play for getting back to football.")
     assert not is_praise("Well done on the walk, so reward yourself with a bottle of wine.")
+
+
+def test_a_statement_may_reflect_only_the_patients_own_words():
+    statement, said = "The job is wearing you down.", "I can't face my job any more."
+    assert may_reflect(statement, said)
+    assert not may_reflect(statement, "Bipolar I. Stressed at work.")
+    assert not may_reflect("You should quit and stay in bed.", said)
