@@ -1,4 +1,4 @@
-"""Time suggestions on drafts that no cache has seen, against a search on plain `generate`."""
+"""Time suggestions on drafts that no cache has seen, and decoding against plain `generate`."""
 
 import resource
 import statistics
@@ -49,10 +49,10 @@ class PlainDecoder:
         return beams
 
 
-def _row(name: str, policy: Policy, requests: list[Request]) -> tuple[list[str], float]:
+def _row(name: str, policy: Policy, requests: list[Request]) -> list[str]:
     seconds = sorted(policy.suggest(request).seconds for request in requests)
     median = statistics.median(seconds)
-    return [name, str(len(seconds)), f"{median:.2f} s", f"{seconds[-1]:.2f} s"], median
+    return [name, str(len(seconds)), f"{median:.2f} s", f"{seconds[-1]:.2f} s"]
 
 
 def main(policy: Path = STARTER_FOLDER, threads: int = 2) -> None:
@@ -69,21 +69,25 @@ def main(policy: Path = STARTER_FOLDER, threads: int = 2) -> None:
     loaded.suggest(Request("Nap for as long as you like."))
     longest = "\n\n".join(request.text for request in requests("facts", "sound_message"))
     inputs = {
-        "One poor sentence": requests(*SINGLE),
-        "One sound sentence": requests("sound"),
-        "A paragraph with one poor sentence": requests("paragraph"),
-        "A message with two poor sentences": requests("two_bad"),
+        "One poor sentence": requests(*SINGLE)[::3],
+        "One sound sentence": requests("sound")[:8],
+        "A paragraph with one poor sentence": requests("paragraph")[:4],
+        "A message with two poor sentences": requests("two_bad")[:3],
         f"A note of {len(longest):,} characters": [Request(longest)],
     }
-    rows, medians = zip(*(_row(name, loaded, each) for name, each in inputs.items()), strict=True)
+    rows = [_row(name, loaded, each) for name, each in inputs.items()]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(markdown(["Input", "Drafts", "Median", "Slowest"], rows))
+    print(f"\nLoading took {loading:.1f} s; peak memory was {peak:.1f} GB.", flush=True)
 
-    loaded = Policy.load(policy)
-    loaded.encoders.editor.decode = PlainDecoder(policy)  # type: ignore[method-assign]
-    plain, slower = _row("One poor sentence, decoded by `generate`", loaded, requests(*SINGLE))
-    print(markdown(["Input", "Drafts", "Median", "Slowest"], [*rows, plain]))
-    print(f"\n{slower / medians[0]:.1f} times as fast as with `generate`.")
-    print(f"Loading took {loading:.1f} s; peak memory was {peak:.1f} GB.")
+    editor, plain, seconds = loaded.encoders.editor, PlainDecoder(policy), []
+    states = editor.encode([request.text for request in requests(*SINGLE)[1:4]])
+    for decode in (editor.decode, plain):
+        started = time.perf_counter()
+        for each in states:
+            decode([each] * 5, [loaded.settings.beams, 1, 1, 1, 1])
+        seconds.append(time.perf_counter() - started)
+    print(f"Decoding three drafts was {seconds[1] / seconds[0]:.1f} times as fast as `generate`.")
 
 
 if __name__ == "__main__":
