@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from collab.errors import Forbidden
 from collab.site import Site
-from storage.tables import AuditEvent, EditSession
+from storage.tables.core import AuditEvent, EditSession
 
 ROLES = ("admin", "clinician", "annotator", "researcher")
 

@@ -14,7 +14,7 @@ from collab.errors import Refused
 from collab.names import name_key, tidy_name
 from collab.settings import DEFAULT_HOST, DEFAULT_PORT
 from collab.site import Site
-from storage.tables import SiteValue, Token, User, now
+from storage.tables.core import SiteValue, Token, User, now
 
 LIFETIMES = {"link": timedelta(days=3), "sign-in": timedelta(hours=12)}
 MIN_PASSWORD = 10

@@ -2,7 +2,7 @@
 
 from collab.requests import still_applies
 from models.policy.suggestion import Edit, apply_edits
-from storage.tables import Decision, Round, Stage
+from storage.tables.core import Decision, Round, Stage
 
 ACCEPTANCES = ("accept", "accept_and_edit", "accept_sentence")
 

@@ -15,7 +15,7 @@ from collab.masking_names import names_among, names_in
 from collab.records import Record, session_record
 from collab.site import Site
 from storage.files.writer import write_csv, write_json_lines
-from storage.tables import EditSession, Patient, SiteValue, Task, User
+from storage.tables.core import EditSession, Patient, SiteValue, Task, User
 
 FORMATS = ("jsonl", "csv")
 COLUMNS = (

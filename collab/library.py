@@ -12,7 +12,7 @@ from collab.requests import check_length
 from collab.site import Site
 from models.policy.suggestion import LibraryEntry
 from models.text.sentences import split_sentences
-from storage.tables import LibraryChange
+from storage.tables.core import LibraryChange
 
 MAX_ENTRY = 300
 

@@ -10,7 +10,7 @@ from collab.errors import Refused
 from collab.phq9 import Phq9
 from collab.sessions import TIME_ZONES, check_not_before
 from collab.site import Site
-from storage.tables import EditSession, Outcome
+from storage.tables.core import EditSession, Outcome
 
 HIGHEST = {"helped": 1, "phq9": 27, "phq9_item9": 3}
 

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, model_validator
 
 from collab.errors import Refused
-from storage.tables import Stage
+from storage.tables.core import Stage
 
 Answer = Annotated[int, Field(ge=0, le=3)]
 

@@ -7,7 +7,7 @@ from collab.diff import edited_span
 from collab.outcomes import primary_outcome
 from collab.phq9 import worsened_item
 from models.policy.suggestion import Edit
-from storage.tables import Decision, EditSession, Round, Stage
+from storage.tables.core import Decision, EditSession, Round, Stage
 
 Record = dict[str, Any]
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ from collab.errors import Refused
 from collab.phq9 import worsened_item
 from models.policy import suggestion as policy
 from models.text.phq9 import with_phq9
-from storage.tables import Round, Stage
+from storage.tables.core import Round, Stage
 
 MAX_CONTEXT = policy.MAX_CHARACTERS - 200
 """Leaves room for the PHQ-9 summary that is appended to the context."""

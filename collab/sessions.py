@@ -10,7 +10,7 @@ from collab.names import name_key, tidy_name
 from collab.requests import check_length
 from collab.site import Site
 from models.policy.suggestion import CAUTIONS
-from storage.tables import EditSession, Patient, PlanChange, Stage, Task, now
+from storage.tables.core import EditSession, Patient, PlanChange, Stage, Task, now
 
 DEFAULT_TASK = "intervention"
 MAX_STAGES = 200

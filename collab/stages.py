@@ -17,7 +17,7 @@ from collab.phq9 import Phq9
 from collab.requests import check_length, check_message, request_for
 from collab.sessions import close, open_next_stage
 from collab.site import Site
-from storage.tables import Amendment, EditSession, Stage, now
+from storage.tables.core import Amendment, EditSession, Stage, now
 
 MAX_SAVED = 200_000
 """Text too long to commit is still saved, up to this length, so that it can be cut down later."""

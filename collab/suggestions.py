@@ -12,7 +12,7 @@ from collab.requests import check_length, logged, request_for, still_applies, su
 from collab.site import Site
 from collab.stages import open_stage, replace_text, score_finals
 from models.policy.suggestion import Candidate, apply_edits
-from storage.tables import Decision, Round, Stage, now
+from storage.tables.core import Decision, Round, Stage, now
 
 OUT_OF_DATE = "These suggestions were made for an earlier draft. Ask again."
 

@@ -15,7 +15,7 @@ from collab.stages import Work
 from collab.suggestions import kept
 from models.policy.suggestion import Candidate, Edit, Suggestion
 from models.text.risk import mentions_risk
-from storage.tables import EditSession, Round, Stage
+from storage.tables.core import EditSession, Round, Stage
 
 View = dict[str, Any]
 

@@ -9,11 +9,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from collab.access import COMMAND_LINE
-from collab.cli import library, suggest, users
+from collab.cli import accounts, library, privacy, ratings, research, suggest, users
 from collab.cli.common import PolicyName, open_site, tell
 from collab.errors import Refused, log_failure
-from collab.export import export as export_sessions
 from collab.policies import STARTER
 from collab.settings import DEFAULT_HOST, DEFAULT_PORT
 from storage.files.reader import UnreadableTable
@@ -28,6 +26,8 @@ app = typer.Typer(
 app.command()(suggest.suggest)
 app.add_typer(users.app, name="users")
 app.add_typer(library.app, name="library")
+for area in (research, ratings, privacy, accounts):
+    app.add_typer(area.app)
 
 
 @app.command()
@@ -40,27 +40,6 @@ def serve(
     from collab.web.server import serve as run_server
 
     run_server(open_site(), host, port, open_browser)
-
-
-@app.command()
-def export(
-    out: Annotated[Path, Argument(help="The file to write.")],
-    task: Annotated[str | None, Option(help="Only this task's sessions.")] = None,
-    file_format: Annotated[
-        str | None, Option("--format", help="jsonl or csv. By default, OUT's ending.")
-    ] = None,
-    identified: Annotated[
-        bool, Option("--identified", help="Keep real names, ids and dates. Audited.")
-    ] = False,
-) -> None:
-    """Write the logged sessions to a file."""
-    count = export_sessions(open_site(), COMMAND_LINE, out, task, file_format, identified)
-    tell(f"Wrote {count} session{'' if count == 1 else 's'} to {out}.")
-    if not identified:
-        tell(
-            "Ids are pseudonyms, dates are shifted, and names and numbers are masked by pattern. "
-            "Patterns miss things: read the file before you share it."
-        )
 
 
 @app.command()

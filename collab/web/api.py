@@ -18,6 +18,7 @@ from collab.access import Actor
 from collab.errors import Forbidden, PolicyUnavailable, Refused, Stale
 from collab.requests import MAX_CONTEXT
 from collab.site import Site
+from collab.web.areas import AREA_PAGES, AREAS
 from collab.web.guard import refusal
 from models.policy.suggestion import CAUTIONS, MAX_CHARACTERS
 from models.text.phq9 import ITEMS
@@ -29,6 +30,7 @@ def about(site: Site, actor: Actor) -> views.View:
     """Who is signed in, the state of the model, and the constants that the page needs."""
     return {
         "user": {"name": actor.name, "roles": sorted(actor.roles)},
+        "pages": [[p.path, p.title] for p in AREA_PAGES if actor.roles.intersection(p.roles)],
         "policy_state": site.policy.state,
         "limits": {"text": MAX_CHARACTERS, "context": MAX_CONTEXT},
         "cautions": CAUTIONS,
@@ -43,6 +45,7 @@ _USE_CASES: tuple[Callable[..., Any], ...] = (
     *(suggestions.ask, suggestions.accept, suggestions.keep_draft),
     *(suggestions.flag_candidate, suggestions.undo),
     outcomes.record_outcome,
+    *(use_case for area in AREAS for use_case in area.use_cases),
 )
 _checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
 ACTIONS = {use_case.__name__: _checked(use_case) for use_case in _USE_CASES}

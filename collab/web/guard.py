@@ -10,13 +10,15 @@ from fastapi.responses import JSONResponse, RedirectResponse
 
 from collab.accounts import signed_in_actor
 from collab.errors import log_failure
+from collab.web.areas import AREA_PAGES
 
 COOKIE = "stagewise_sign_in"
 MAX_BODY = 4_000_000
+MAX_UPLOAD = 500_000_000
 
 STATIC = re.compile(r"/(page|assets|static)/.+|/theme\.css|/favicon\.ico")
 OPEN = re.compile(r"/sign-in|/sign-out|/join/[\w-]+")
-PAGES = re.compile(r"/|/library")
+PAGES = re.compile("|".join(["/", "/library", *(page.path for page in AREA_PAGES)]))
 SIGNED_IN = re.compile(r"/api/.+|/config|/gradio_api/(info|queue/join|queue/data|heartbeat/\w+)")
 """Gradio's other routes (files, proxy, uploads, deep links, monitoring) are refused."""
 
@@ -54,7 +56,8 @@ async def _objection(request: Request) -> Response | None:
         if _from_another_site(request):
             return refusal(403, "Requests from other sites are refused.")
         length = request.headers.get("content-length")
-        if "transfer-encoding" in request.headers or int(length or 0) > MAX_BODY:
+        limit = MAX_UPLOAD if path.startswith("/api/upload/") else MAX_BODY
+        if "transfer-encoding" in request.headers or int(length or 0) > limit:
             return refusal(413, "That is too much text to save. Shorten it.")
     if STATIC.fullmatch(path) or OPEN.fullmatch(path):
         return None

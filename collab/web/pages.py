@@ -11,9 +11,10 @@ import gradio as gr
 from fastapi import FastAPI
 
 from collab.site import Site
+from collab.web.areas import AREA_PAGES
 from collab.web.library_page import library_page
 
-STYLES = ("base", "caseload", "session", "gradio")
+STYLES = ("base", "caseload", "session", *(page.script for page in AREA_PAGES), "gradio")
 HEAD = "".join(f'<link rel="stylesheet" href="/page/{name}.css">' for name in STYLES)
 LOCAL_TEXT = 'spellcheck="false" writingsuggestions="false" translate="no"'
 """Some browsers send text to their maker for these services."""
@@ -26,6 +27,10 @@ def mount(app: FastAPI, site: Site, favicon: Path) -> None:
     with blocks.route("Library", "/library", show_in_navbar=False):
         _component("header")
         library_page(site, blocks)
+    for page in AREA_PAGES:
+        with blocks.route(page.title, page.path, show_in_navbar=False):
+            _component("header")
+            _component(page.script)
     warnings.filterwarnings("ignore", "SSR mode is not supported")  # said even when it is off
     gr.mount_gradio_app(
         app,
@@ -52,7 +57,7 @@ def mount(app: FastAPI, site: Site, favicon: Path) -> None:
 def _component(name: str) -> None:
     """A component drawn by `static/<name>.js`."""
     gr.HTML(
-        html_template=f'<div class="sw sw-{name}" {LOCAL_TEXT}></div>',
+        html_template=f'<div class="sw sw-{Path(name).name}" {LOCAL_TEXT}></div>',
         js_on_load=f"import('/page/{name}.js').then(m => m.mount(element.querySelector('.sw')));",
         apply_default_css=False,
     )

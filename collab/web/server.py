@@ -21,6 +21,7 @@ from collab.errors import Refused
 from collab.site import Site
 from collab.stages import score_finals
 from collab.web import api, guard, pages, sign_in
+from collab.web.areas import AREAS
 
 STATIC = Path(__file__).parent / "static"
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -32,6 +33,8 @@ def create_app(site: Site, host: str) -> FastAPI:
     app.state.site = site
     app.include_router(sign_in.router)
     app.include_router(api.router)
+    for area in AREAS:
+        app.include_router(area.router)
 
     @app.get("/page/plotly.min.js")
     def plotly() -> FileResponse:

@@ -5,7 +5,7 @@ used only to write a new migration, takes `-x url=...`.
 from alembic import context
 from sqlalchemy import create_engine
 
-from storage.tables import Base
+from storage.tables.core import Base
 
 connection = context.config.attributes.get("connection")
 if connection is None:

@@ -5,7 +5,7 @@ import pytest
 from collab import accounts
 from collab.access import COMMAND_LINE
 from collab.errors import Forbidden, Refused
-from storage.tables import now
+from storage.tables.core import now
 from tests.conftest import PASSWORD
 
 ADDRESS = "http://127.0.0.1:7001"

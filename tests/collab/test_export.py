@@ -15,7 +15,7 @@ from collab.outcomes import Measure, record_outcome
 from collab.sessions import end_session
 from collab.stages import amend_stage
 from collab.suggestions import accept, flag_candidate
-from storage.tables import AuditEvent
+from storage.tables.core import AuditEvent
 from tests.scripted import ESPRESSO, TEA
 
 PRIVATE = "Maria (P07) is on 415-555-0132."

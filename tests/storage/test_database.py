@@ -7,7 +7,7 @@ from sqlalchemy import select, text
 from sqlalchemy.exc import IntegrityError
 
 from storage.database import Database
-from storage.tables import Base, Patient, SiteValue, Stage
+from storage.tables.core import Base, Patient, SiteValue, Stage
 
 
 @pytest.fixture

@@ -50,6 +50,7 @@ export function mount(root) {
     h(
       "nav",
       link("/#", "Caseload"),
+      about.pages.map(([path, title]) => link(path, title)),
       about.user.roles.includes("admin") && link("/library", "Library"),
     ),
     model,

@@ -1,0 +1,5 @@
+"""Commands for accounts."""
+
+import typer
+
+app = typer.Typer()

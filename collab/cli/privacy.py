@@ -1,0 +1,5 @@
+"""Commands for privacy."""
+
+import typer
+
+app = typer.Typer()

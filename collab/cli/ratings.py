@@ -1,0 +1,5 @@
+"""Commands for ratings."""
+
+import typer
+
+app = typer.Typer()

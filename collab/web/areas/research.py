@@ -1,0 +1,5 @@
+"""The research pages, and how they reach their use cases."""
+
+from collab.web.area import Area
+
+AREA = Area()
