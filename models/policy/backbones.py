@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +10,6 @@ from typing import Any, TypeVar
 import torch
 import transformers
 from huggingface_hub import snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError
 from torch import Tensor, nn
 
 Result = TypeVar("Result")
@@ -28,14 +28,17 @@ class Backbone:
     def folder(self) -> Path:
         """Where its files are. The network is used, with progress bars, only if some are absent."""
         options: dict[str, Any] = {"revision": self.revision, "allow_patterns": _FILES}
-        try:
-            folder = Path(snapshot_download(self.name, local_files_only=True, **options))
-            if all((folder / name).exists() for name in _FILES):
-                return folder
-        except LocalEntryNotFoundError:
-            pass
+        with suppress(OSError):
+            return _whole(snapshot_download(self.name, local_files_only=True, **options))
         logging.getLogger(__name__).warning("Downloading %s (once only).", self.name)
-        return Path(snapshot_download(self.name, **options))
+        try:
+            return _whole(snapshot_download(self.name, **options))
+        except Exception as error:
+            raise OSError(
+                f"{self.name} could not be downloaded ({type(error).__name__}). Check the "
+                "connection to the model hub and the free disk space, then try again; finished "
+                "files are kept."
+            ) from error
 
     def load(self, kind: Any, **options: Any) -> Any:
         """The model as an instance of the transformers class `kind`, frozen."""
@@ -53,6 +56,12 @@ class Backbone:
         tokenizer.no_padding()
         tokenizer.encode_special_tokens = True  # "</s>" typed by a user is ordinary text
         return tokenizer
+
+
+def _whole(folder: str) -> Path:
+    for name in _FILES:
+        (Path(folder) / name).stat()
+    return Path(folder)
 
 
 def _without_bar(factory: Callable[..., Any], args: Any, kwargs: Any) -> Any:
