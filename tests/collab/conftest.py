@@ -5,14 +5,16 @@ import pytest
 from collab import accounts, sessions, stages, suggestions, views
 from collab.access import COMMAND_LINE
 from collab.export import export
+from collab.privacy.patients import record_consent
 
 
 class Desk:
-    """A clinician with one session open, acting on it as the page does."""
+    """A clinician with one session open for a consenting patient, acting on it as the page does."""
 
     def __init__(self, site, actor, code="P07", planned_stages=None):
         self.site, self.actor = site, actor
         self.id = sessions.start_session(site, actor, code, planned_stages)
+        record_consent(site, actor, code, training=True, rating=True, export=True)
 
     @property
     def view(self):

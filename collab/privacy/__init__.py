@@ -1,0 +1,1 @@
+"""Privacy by default: masking, consent, adverse events and withdrawal."""
