@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from collab.errors import Forbidden
 from collab.site import Site
-from storage.tables.core import AuditEvent, EditSession
+from storage.tables.accounts import Share
+from storage.tables.core import AuditEvent, EditSession, now
 
 ROLES = ("admin", "clinician", "annotator", "researcher")
+ONE_VIEW = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,12 @@ def require(actor: Actor, *roles: str) -> None:
 
 
 def visible_sessions(actor: Actor) -> Select[EditSession]:
-    """The sessions whose identified text the actor may read and write: a clinician's own."""
+    """The sessions whose identified text the actor may read and write: their own, and shared."""
     require(actor, "clinician")
-    return select(EditSession).where(EditSession.clinician_id == actor.id)
+    shared = select(Share.session_id).where(Share.user_id == actor.id, Share.ended_at.is_(None))
+    return select(EditSession).where(
+        (EditSession.clinician_id == actor.id) | EditSession.id.in_(shared)
+    )
 
 
 def find_session(db: Session, actor: Actor, session_id: str) -> EditSession:
@@ -52,3 +58,13 @@ def changing(site: Site, actor: Actor, session_id: str) -> Iterator[EditSession]
 
 def audit(db: Session, actor: Actor, action: str, subject: str = "") -> None:
     db.add(AuditEvent(actor=actor.name, action=action, subject=subject))
+
+
+def audit_view(site: Site, actor: Actor, action: str, subject: str = "") -> None:
+    """Record a look at identified text. A page keeps refreshing, so repeats count as one."""
+    event = select(AuditEvent.id).filter_by(actor=actor.name, action=action, subject=subject)
+    with site.database.read() as db:
+        if db.scalar(event.where(AuditEvent.created_at > now() - ONE_VIEW).limit(1)):
+            return
+    with site.database.write() as db:
+        audit(db, actor, action, subject)

@@ -15,7 +15,8 @@ class Page:
     title: str
     script: str
     roles: tuple[str, ...]
-    """Who sees it in the menu. The use cases, not the page, decide who may do what."""
+    """Who may open it. The use cases, not the page, decide who may do what."""
+    in_menu: bool = True
 
 
 @dataclass(frozen=True)
