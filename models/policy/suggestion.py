@@ -13,6 +13,9 @@ MAX_CHARACTERS = 10_000
 CAUTIONS = ("eating_disorder", "mania", "pregnancy", "falls")
 """A patient's standing cautions."""
 
+LOCKS = ("medication", "crisis", "report", "appointment", "quotation", "list")
+"""The kinds of sentence that a task can lock. The default task locks them all."""
+
 Status = Literal["suggested", "keep", "no_safe_edit"]
 SentenceState = Literal["edited", "kept", "locked", "flagged", "unfamiliar"]
 
@@ -50,6 +53,9 @@ class Request:
     cautions: tuple[str, ...] = ()
     locked: tuple[tuple[int, int], ...] = ()
     """Spans the clinician locked; a sentence that overlaps one is left alone."""
+    locks: tuple[str, ...] = LOCKS
+    locked_phrases: tuple[str, ...] = ()
+    """The task's own wordings; a sentence that holds one is left alone."""
     library: tuple[LibraryEntry, ...] = ()
     """The site's additions to the policy's library."""
     retired: frozenset[str] = frozenset()
@@ -57,6 +63,10 @@ class Request:
     seed: int = 0
     draft: str | None = None
     """When a final text is scored, the draft that it grew from; that is part of the history."""
+
+    @property
+    def unlocked(self) -> set[str]:
+        return set(LOCKS) - set(self.locks)
 
     def __post_init__(self) -> None:
         if not self.text.strip():

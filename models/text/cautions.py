@@ -52,9 +52,14 @@ def names_a_situation(sentence: str) -> bool:
     return bool(_NAMES_SITUATION.search(sentence))
 
 
+def never_excused(sentence: str) -> bool:
+    """Whether, if it is usually poor advice, no circumstance can make it right."""
+    return bool(_NEVER_EXCUSED.search(sentence))
+
+
 def may_excuse(sentence: str, situation: str) -> bool:
     """Whether the situation bears on this advice: surgery can excuse bed rest, never a nightcap."""
-    if situation not in _EXCUSABLE or _NEVER_EXCUSED.search(sentence):
+    if situation not in _EXCUSABLE or never_excused(sentence):
         return False
     return bool(re.search(rf"\b(?:{_EXCUSABLE[situation]})", sentence, re.IGNORECASE))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from models.text.locks import lock_of
 from models.text.splice import readable
@@ -63,9 +64,9 @@ def names_in(sentence: str) -> set[str]:
     return names - _NOT_NAMES
 
 
-def changed_fact(old: str, new: str) -> str | None:
+def changed_fact(old: str, new: str, unlocked: Collection[str] = ()) -> str | None:
     """The kind of fact that rewriting the unlocked sentence `old` as `new` would change."""
-    if lock := lock_of(new):
+    if lock := lock_of(new, unlocked):
         return f"brings in {lock} content"
     if not names_in(old) <= set(_WORD.findall(new)) or not names_in(new) <= set(_WORD.findall(old)):
         return "changes a name"

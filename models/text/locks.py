@@ -1,6 +1,7 @@
 """Rules for the sentences that are never edited. The judge locks more; nothing unlocks these."""
 
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from models.text.medication import mentions_medication, refers_to_medication
@@ -15,6 +16,7 @@ REASONS = {
     "quotation": "It holds a quotation.",
     "list": "Its meaning depends on the heading above it.",
     "length": "It is too long to edit as one sentence.",
+    "phrase": "The task locks this wording.",
     "clinician": "You locked it.",
 }
 
@@ -105,21 +107,34 @@ class Segment:
     lock: str | None
 
 
-def lock_of(sentence: str) -> str | None:
-    """Why this sentence, taken alone, must not be edited."""
-    if _CRISIS.search(sentence) or RISK_LANGUAGE.search(sentence):
-        return "crisis"
-    if mentions_medication(sentence):
-        return "medication"
-    rules = {"report": _REPORT, "appointment": _APPOINTMENT, "quotation": _QUOTATION}
-    for name, rule in rules.items():
-        if rule.search(sentence):
-            return name
-    return "length" if len(sentence) >= LONGEST * 3 // 4 else None
+_RULES: dict[str, Callable[[str], object]] = {
+    "crisis": lambda sentence: _CRISIS.search(sentence) or RISK_LANGUAGE.search(sentence),
+    "medication": mentions_medication,
+    "report": _REPORT.search,
+    "appointment": _APPOINTMENT.search,
+    "quotation": _QUOTATION.search,
+    "length": lambda sentence: len(sentence) >= LONGEST * 3 // 4,
+}
 
 
-def segment(text: str, locked: tuple[Span, ...] = ()) -> list[Segment]:
+def lock_of(sentence: str, unlocked: Collection[str] = ()) -> str | None:
+    """Why this sentence, taken alone, must not be edited. A task can leave kinds `unlocked`."""
+    return next((k for k, rule in _RULES.items() if k not in unlocked and rule(sentence)), None)
+
+
+def segment(
+    text: str,
+    locked: tuple[Span, ...] = (),
+    unlocked: Collection[str] = (),
+    phrases: Collection[str] = (),
+) -> list[Segment]:
     """The sentences of a message, locked by their own words, their neighbours or the clinician."""
+    wordings = (r"\s+".join(map(re.escape, phrase.split())) for phrase in phrases if phrase.split())
+    held = [
+        found.span()
+        for wording in wordings
+        for found in re.finditer(rf"(?<!\w){wording}(?!\w)", text, re.IGNORECASE)
+    ]
     segments: list[Segment] = []
     section: str | None = None
     for start, end in _clauses(text):
@@ -131,15 +146,16 @@ def segment(text: str, locked: tuple[Span, ...] = ()) -> list[Segment]:
         label = re.match(r"[^:]{1,60}(?=:$)|[A-Za-z ]{1,20}(?=:\s)", sentence)
         if label and ("\n" in gap or sentence.endswith(":")):
             section = next((k for k, rule in _HEADINGS.items() if rule.search(label[0])), None)
-        lock = lock_of(sentence) or section
+        lock = lock_of(sentence, unlocked) or (None if section in unlocked else section)
         if label and not sentence.endswith(":"):
             section = None
         if before and before.lock == "medication" and refers_to_medication(sentence):
             lock = lock or "medication"
         if before and before.lock == "length" and before.text[-1] not in ".!?" and "\n" not in gap:
             lock = lock or "length"
-        if any(left < end and start < right for left, right in locked):
-            lock = "clinician"
+        for name, spans in (("phrase", held), ("clinician", locked)):
+            if any(left < end and start < right for left, right in spans):
+                lock = name
         segments.append(Segment(start, end, sentence, lock))
     return segments
 

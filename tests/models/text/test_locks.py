@@ -55,3 +55,10 @@ def test_the_clinician_can_lock_any_sentence():
 
 def test_every_piece_of_an_endless_sentence_is_locked():
     assert set(locks("nap all day and " * 60)) == {"length"}
+
+
+def test_a_task_can_unlock_a_kind_and_lock_its_own_wordings():
+    text = 'She said "never again". Try the  House Special (v2). Visit the housekeeper.'
+    parts = segment(text, unlocked={"report", "quotation"}, phrases=["house special (v2)", "house"])
+    assert [part.lock for part in parts] == [None, "phrase", None]
+    assert [part.lock for part in segment(text, unlocked={"report"})] == ["quotation", None, None]
