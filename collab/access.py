@@ -9,6 +9,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from collab.errors import Forbidden
+from collab.privacy.pseudonyms import Pseudonyms
 from collab.site import Site
 from storage.tables.accounts import Share
 from storage.tables.core import AuditEvent, EditSession, now
@@ -58,6 +59,12 @@ def changing(site: Site, actor: Actor, session_id: str) -> Iterator[EditSession]
 
 def audit(db: Session, actor: Actor, action: str, subject: str = "") -> None:
     db.add(AuditEvent(actor=actor.name, action=action, subject=subject))
+
+
+def audit_subject(db: Session, session: EditSession) -> str:
+    """Pseudonyms, because the trail outlives a withdrawal and an imported id may identify."""
+    ids = Pseudonyms.of(db)
+    return f"{ids.patient(session.patient.code)} {ids.session(session.id)}"
 
 
 def audit_view(site: Site, actor: Actor, action: str, subject: str = "") -> None:

@@ -11,7 +11,7 @@ from collab.data_folder import DataFolder
 from collab.errors import Refused
 from collab.site import Site
 from storage import archive
-from storage.database import Database, StorageError
+from storage.database import DamagedDatabase, Database
 from storage.tables.core import EditSession, Patient, Token, now
 
 NOT_SQLITE = "Only an SQLite file is covered. Use your database's own tools, and copy policies/."
@@ -81,7 +81,7 @@ def erase_from_kept(site: Site, code_key: str) -> None:
             continue
         try:
             _erase_from(file, code_key)
-        except archive.UnreadableBackup:
+        except (archive.UnreadableBackup, DamagedDatabase):
             file.unlink()
 
 
@@ -91,6 +91,7 @@ def _erase_from(file: Path, code_key: str) -> None:
     with archive.work_folder(file.parent) as name:
         archive.unpack(file, Path(name))
         with closing(Database.at(Path(name, archive.DATABASE))) as database:
+            database.check()
             with database.write() as db:
                 if db.scalar(patient) is None:
                     return
@@ -110,7 +111,7 @@ def _holds_data(folder: DataFolder) -> bool:
         return True
     try:
         return folder.database.has_rows("users", "patients", "audit_events")
-    except StorageError:
+    except DamagedDatabase:
         return True
 
 
@@ -118,7 +119,7 @@ def _keep_what_is_there(folder: DataFolder) -> Path:
     name = f"restore-{_stamp()}"
     try:
         folder.database.check()
-    except StorageError:
+    except DamagedDatabase:
         return _keep_damaged(folder, name)
     return folder.keep_backup(name)
 

@@ -3,6 +3,8 @@
 import logging
 import traceback
 
+from storage.database import StorageError
+
 
 class Refused(Exception):
     """The action was not carried out, and the message says what to do next."""
@@ -22,5 +24,8 @@ class PolicyUnavailable(Refused):
 
 def log_failure(what: str, error: BaseException) -> None:
     """Log where an unexpected error arose, but not its message, which may quote a patient."""
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger("stagewise").error("%s failed: %s\n%s", what, type(error).__name__, frames)
+    if isinstance(error, StorageError):
+        cause = str(error)
+    else:
+        cause = f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"
+    logging.getLogger("stagewise").error("%s failed: %s", what, cause)

@@ -45,6 +45,8 @@ class PolicyRunner:
     def __init__(self, name: str, load: Callable[[], Policy]) -> None:
         self.name = name
         self.state: Literal["loading", "ready", "failed"] = "loading"
+        self.failure = ""
+        """Why the last load failed."""
         self._load = load
         self._policy: Policy | None = None
         self._turn = Lock()
@@ -68,7 +70,7 @@ class PolicyRunner:
         if self.state == "failed":
             self.state = "loading"
             self.later(self._load_once)
-            raise PolicyUnavailable(f"The model could not be loaded; trying again. {CARRY_ON}")
+            raise PolicyUnavailable(f"{self.failure} Stagewise is trying again. {CARRY_ON}")
         if self._policy is None:
             raise PolicyUnavailable(f"The model is still loading. {CARRY_ON}")
         with self._turn:
@@ -81,9 +83,9 @@ class PolicyRunner:
     def _load_once(self) -> None:
         try:
             self._policy = self._policy or self._load()
-            self.state = "ready"
+            self.state, self.failure = "ready", ""
         except Refused as error:
-            self.state = "failed"
+            self.failure, self.state = str(error), "failed"
             logging.getLogger("stagewise").error("%s", error)
 
     def _work(self) -> None:

@@ -9,17 +9,19 @@ from collab.errors import Refused
 from collab.names import name_key, tidy_name
 from collab.requests import check_length
 from collab.site import Site
+from collab.tasks import DEFAULT_TASK, find_task
 from models.policy.suggestion import CAUTIONS
-from storage.tables.core import EditSession, Patient, PlanChange, Stage, Task, now
+from storage.tables.core import EditSession, Patient, PlanChange, Stage, now
 
-DEFAULT_TASK = "intervention"
 MAX_STAGES = 200
 TIME_ZONES = timedelta(days=1)
 """The clinician's date may differ this much from the server's."""
 
 
-def start_session(site: Site, actor: Actor, code: str, planned_stages: int | None = None) -> str:
-    """Return the id of a new session, or of the one the actor already has open for the patient."""
+def start_session(
+    site: Site, actor: Actor, code: str, planned_stages: int | None = None, task: str = DEFAULT_TASK
+) -> str:
+    """Return the id of a new session, or of the open one that the actor can already see."""
     mine = visible_sessions(actor)
     code = tidy_name(code, "patient code")
     _check_plan(planned_stages, at_least=1)
@@ -29,15 +31,15 @@ def start_session(site: Site, actor: Actor, code: str, planned_stages: int | Non
             patient = Patient(code=code, code_key=name_key(code))
             db.add(patient)
             db.flush()
-        earlier = db.scalars(
-            mine.where(EditSession.patient == patient).order_by(EditSession.created_at)
-        ).all()
+        chosen = find_task(db, task)
+        alike = mine.where(EditSession.patient == patient, EditSession.task == chosen)
+        earlier = db.scalars(alike.order_by(EditSession.created_at)).all()
         for session in earlier:
             if session.status == "open":
                 return session.id
         session = EditSession(
             patient=patient,
-            task=db.scalars(select(Task).where(Task.name == DEFAULT_TASK)).one(),
+            task=chosen,
             clinician_id=actor.id,
             policy=site.policy.name,
             planned_stages=planned_stages,

@@ -3,16 +3,17 @@
 Each change names the revision it was based on, and is refused if the stage has moved on.
 """
 
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
 from typing import Annotated
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from collab.access import Actor, changing
 from collab.decisions import grown_from
-from collab.errors import PolicyUnavailable, Refused, Stale
+from collab.errors import Refused, Stale
 from collab.phq9 import Phq9
 from collab.requests import check_length, check_message, request_for
 from collab.sessions import close, open_next_stage
@@ -22,7 +23,7 @@ from storage.tables.core import Amendment, EditSession, Stage, now
 MAX_SAVED = 200_000
 """Text too long to commit is still saved, up to this length, so that it can be cut down later."""
 BETWEEN_STAGES = timedelta(days=7)
-CHANGED_ELSEWHERE = "This stage was changed in another tab or window."
+CHANGED_ELSEWHERE = "This stage was changed in another tab, or by a colleague."
 
 
 class Work(BaseModel):
@@ -74,7 +75,7 @@ def commit_stage(
         check_message(stage.text, stage.context)
         Phq9(**stage.phq9).check()
         stage.draft = stage.draft or stage.text
-        stage.committed_at, stage.sent = now(), sent
+        stage.committed_at, stage.sent, stage.author_id = now(), sent, actor.id
         stage.planned_stages, stage.cautions = session.planned_stages, session.patient.cautions
         session.due_on = date.today() + BETWEEN_STAGES
         if number == session.planned_stages:
@@ -133,19 +134,27 @@ def score_finals(site: Site) -> None:
 def _score_finals(site: Site) -> None:
     if site.policy.state != "ready":
         return
+    unscored = select(Stage.id).where(Stage.sent.is_(True), Stage.final_q.is_(None))
     with site.database.read() as db:
-        unscored = db.scalars(select(Stage).where(Stage.sent.is_(True), Stage.final_q.is_(None)))
-        waiting = [(s.id, s.revision, request_for(s, grown_from(s))) for s in unscored]
-    for stage_id, revision, request in waiting:
-        try:
-            with site.policy.turn() as policy:
-                q = policy.score(request)
-        except PolicyUnavailable:
-            continue
-        with site.database.write() as db:
-            stage = db.get_one(Stage, stage_id)
-            if stage.revision == revision:
-                stage.final_q, stage.final_q_fingerprint = q, policy.fingerprint
+        waiting = db.scalars(unscored.where(Stage.revision > 0)).all()  # 0 means imported
+    for stage_id in waiting:
+        with suppress(Refused):
+            _score_final(site, stage_id)
+
+
+def _score_final(site: Site, stage_id: int) -> None:
+    """The stage may be amended or erased at any point."""
+    with site.database.read() as db:
+        if (stage := db.get(Stage, stage_id)) is None:
+            return
+        request = request_for(stage, grown_from(stage))
+        unchanged = update(Stage).filter_by(
+            session_id=stage.session_id, number=stage.number, revision=stage.revision
+        )
+    with site.policy.turn() as policy:
+        q = policy.score(request)
+    with site.database.write() as db:
+        db.execute(unchanged.values(final_q=q, final_q_fingerprint=policy.fingerprint))
 
 
 def _numbered(session: EditSession, number: int) -> Stage:

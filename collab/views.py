@@ -4,15 +4,17 @@ from typing import Any
 
 from sqlalchemy.orm import selectinload
 
-from collab.access import Actor, find_session, visible_sessions
+from collab.access import Actor, audit_subject, audit_view, find_session, visible_sessions
 from collab.decisions import applied_edits, flagged_texts, is_current, undo_stacks
 from collab.diff import edited_span, edits_within, word_diff
 from collab.outcomes import outcome_values
 from collab.phq9 import worsened_item
 from collab.requests import suggestion_of
+from collab.sharing import shared_with
 from collab.site import Site
 from collab.stages import Work
 from collab.suggestions import kept
+from collab.tasks import definition
 from models.policy.suggestion import Candidate, Edit, Suggestion
 from models.text.risk import mentions_risk
 from storage.tables.core import EditSession, Round, Stage
@@ -25,16 +27,18 @@ def caseload(site: Site, actor: Actor) -> list[View]:
     query = visible_sessions(actor).order_by(EditSession.due_on, EditSession.created_at)
     related = (EditSession.patient, EditSession.stages, EditSession.outcomes)
     with site.database.read() as db:
-        return [
-            _summary(session) for session in db.scalars(query.options(*map(selectinload, related)))
-        ]
+        sessions = [_summary(s) for s in db.scalars(query.options(*map(selectinload, related)))]
+    if sessions:
+        audit_view(site, actor, "view caseload")
+    return sessions
 
 
 def session_view(site: Site, actor: Actor, session_id: str) -> View:
     with site.database.read() as db:
         session = find_session(db, actor, session_id)
         last = session.stages[-1]
-        return _summary(session) | {
+        view = _summary(session) | {
+            "shared_with": shared_with(db, session),
             "cautions": session.patient.cautions,
             "end_reason": session.end_reason,
             "stages": [_committed(stage) for stage in session.committed_stages],
@@ -42,6 +46,9 @@ def session_view(site: Site, actor: Actor, session_id: str) -> View:
             "uncommitted_text": "" if last.committed_at else last.text,
             "policy": {"name": site.policy.name, "state": site.policy.state},
         }
+        subject = audit_subject(db, session)
+    audit_view(site, actor, "view session", subject)
+    return view
 
 
 def risk_signs(session: EditSession) -> list[str]:
@@ -62,6 +69,8 @@ def _summary(session: EditSession) -> View:
     return {
         "id": session.id,
         "patient": session.patient.code,
+        "clinician": session.clinician.name,
+        "task": definition(session.task).model_dump(),
         "status": session.status,
         "planned_stages": session.planned_stages,
         "committed": len(session.committed_stages),

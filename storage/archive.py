@@ -16,6 +16,7 @@ MANIFEST = "stagewise-backup.json"
 DATABASE = "stagewise.db"
 POLICIES = "policies"
 UNFINISHED = ".unfinished-backup-"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
 
 class UnreadableBackup(StorageError):
@@ -30,25 +31,28 @@ def work_folder(parent: Path) -> TemporaryDirectory[str]:
 def write(out: Path, database: Database, policies: Path) -> None:
     """The database is copied first. Policies never change, so each that it names is there after."""
     with work_folder(out.parent) as folder:
-        copy, manifest = Path(folder, DATABASE), Path(folder, MANIFEST)
+        copy = Path(folder, DATABASE)
         database.copy_to(copy)
-        manifest.write_text(json.dumps({"format": FORMAT, "made": now().isoformat()}))
-        pack(out, [manifest, copy], policies)
+        pack(out, [copy], policies)
 
 
-def pack(out: Path, files: Iterable[Path], policies: Path) -> None:
+def pack(out: Path, database_files: Iterable[Path], policies: Path) -> None:
     """Zip the files and the policy folders. `out` appears whole or not at all."""
+    files = {file.name: file for file in database_files}
+    for parent, _, names in os.walk(policies, followlinks=True):
+        for file in (Path(parent, name) for name in sorted(names)):
+            files[f"{POLICIES}/{file.relative_to(policies).as_posix()}"] = file
+    # A zip file's own list of names has no checksum, so damage to it could drop a file unnoticed.
+    manifest = {"format": FORMAT, "made": now().isoformat(), "files": list(files)}
     with work_folder(out.parent) as folder:
         partial = Path(folder, "backup.zip")
         partial.touch(mode=0o600)
         with zipfile.ZipFile(
             partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
         ) as archive:
-            for file in files:
-                archive.write(file, file.name)
-            for parent, _, names in os.walk(policies, followlinks=True):
-                for file in (Path(parent, name) for name in sorted(names)):
-                    archive.write(file, POLICIES / file.relative_to(policies))
+            archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
+            for name, file in files.items():
+                archive.write(file, name)
         move_into_place(partial, out)
 
 
@@ -56,7 +60,7 @@ def is_backup(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             return MANIFEST in archive.namelist()
-    except (zipfile.BadZipFile, OSError):
+    except (*_DAMAGE, OSError):
         return False
 
 
@@ -66,11 +70,11 @@ def unpack(file: Path, folder: Path) -> None:
         raise UnreadableBackup(f"{file} is not a whole file from `stagewise backup`.")
     try:
         with zipfile.ZipFile(file) as archive:
-            if json.loads(archive.read(MANIFEST))["format"] > FORMAT:
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] > FORMAT:
                 raise UnreadableBackup(f"{file} is from a newer Stagewise. Upgrade to open it.")
-            policies = [name for name in archive.namelist() if name.startswith(f"{POLICIES}/")]
-            archive.extractall(folder, [DATABASE, *policies])
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
+            archive.extractall(folder, {DATABASE, *manifest["files"]})
+    except _DAMAGE as error:
         raise UnreadableBackup(f"{file} is damaged. Try another backup.") from error
     (folder / DATABASE).chmod(0o600)
 

@@ -19,19 +19,21 @@ _PRAGMAS = (
     *("secure_delete=ON", "temp_store=MEMORY"),  # no stray copy of a text stays on any disk
 )
 _TRY_AGAIN = "Nothing that was saved before is lost. Free some space, then try again."
-_DAMAGED = "The database file is damaged. Bring back a backup with `stagewise restore`."
 _FAILURES = {
     sqlite3.SQLITE_FULL: f"The disk is full, so this was not saved. {_TRY_AGAIN}",
     sqlite3.SQLITE_IOERR: f"The disk is full or failing, so this was not saved. {_TRY_AGAIN}",
     sqlite3.SQLITE_READONLY: "The database is read-only, so this was not saved.",
     sqlite3.SQLITE_BUSY: "The database is busy with another job. Try again in a moment.",
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
 
 
 class StorageError(OSError):
     """The disk or a stored file is at fault. The message is for the user, and quotes no text."""
+
+
+class DamagedDatabase(StorageError):
+    def __init__(self) -> None:
+        super().__init__("The database is damaged. Bring back a backup with `stagewise restore`.")
 
 
 class Database:
@@ -95,7 +97,7 @@ class Database:
 
     def check(self) -> None:
         if self._outside_transaction("PRAGMA integrity_check") != [("ok",)]:
-            raise StorageError(_DAMAGED)
+            raise DamagedDatabase
 
     def has_rows(self, *tables: str) -> bool:
         with self.engine.connect() as connection:
@@ -148,7 +150,10 @@ def _begin_sqlite(connection: Connection) -> None:
 
 
 def _on_sqlite_error(context: ExceptionContext) -> None:
-    if message := _FAILURES.get(_code(context.original_exception)):
+    code = _code(context.original_exception)
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        raise DamagedDatabase
+    if message := _FAILURES.get(code):
         raise StorageError(message)
 
 

@@ -15,23 +15,26 @@ from pydantic import ConfigDict, ValidationError, validate_call
 
 from collab import outcomes, sessions, stages, suggestions, views
 from collab.access import Actor
-from collab.errors import Forbidden, PolicyUnavailable, Refused, Stale
 from collab.requests import MAX_CONTEXT
 from collab.site import Site
-from collab.web.areas import AREA_PAGES, AREAS
+from collab.tasks import task_names
+from collab.web.areas import AREAS
 from collab.web.guard import refusal
+from collab.web.menu import menu
 from models.policy.suggestion import CAUTIONS, MAX_CHARACTERS
 from models.text.phq9 import ITEMS
-
-STATUS = {Forbidden: 403, Stale: 409, PolicyUnavailable: 503}
 
 
 def about(site: Site, actor: Actor) -> views.View:
     """Who is signed in, the state of the model, and the constants that the page needs."""
+    with site.database.read() as db:
+        tasks = task_names(db)
     return {
+        "tasks": tasks,
         "user": {"name": actor.name, "roles": sorted(actor.roles)},
-        "pages": [[p.path, p.title] for p in AREA_PAGES if actor.roles.intersection(p.roles)],
+        "pages": [[page.path, page.title] for page in menu(actor)],
         "policy_state": site.policy.state,
+        "policy_failure": site.policy.failure,
         "limits": {"text": MAX_CHARACTERS, "context": MAX_CONTEXT},
         "cautions": CAUTIONS,
         "phq9_items": ITEMS,
@@ -55,7 +58,7 @@ router = APIRouter()
 
 @router.post("/api/{action}")
 async def act(action: str, request: Request) -> Response:
-    """Run a use case on the JSON body. One that returns nothing answers with the session."""
+    """Run a use case on the JSON body. One that changes a session answers with it."""
     if action not in ACTIONS:
         return refusal(404, "There is no such action.")
     try:
@@ -70,9 +73,8 @@ def _run(use_case: Callable[..., Any], site: Site, actor: Actor, given: dict[str
     try:
         result = use_case(site, actor, **given)
         if result is None:
-            result = views.session_view(site, actor, given["session_id"])
-    except Refused as error:
-        return refusal(STATUS.get(type(error), 400), str(error))
+            session_id = given.get("session_id")
+            result = views.session_view(site, actor, session_id) if session_id else {}
     except ValidationError as error:
         field = str(error.errors()[0]["loc"][-1]).replace("_", " ")
         return refusal(400, f"The value of “{field}” is missing or not valid.")

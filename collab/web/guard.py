@@ -1,7 +1,9 @@
 """The checks that every request passes, and the headers that every response carries."""
 
+import errno
 import re
 from collections.abc import Awaitable, Callable
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import Request, Response
@@ -9,16 +11,18 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from collab.accounts import signed_in_actor
-from collab.errors import log_failure
-from collab.web.areas import AREA_PAGES
+from collab.errors import Forbidden, PolicyUnavailable, Refused, Stale, log_failure
+from collab.web.menu import PAGES, first_page, may_open
+from storage.database import StorageError
 
 COOKIE = "stagewise_sign_in"
 MAX_BODY = 4_000_000
 MAX_UPLOAD = 500_000_000
+STATUS = {Forbidden: 403, Stale: 409, PolicyUnavailable: 503}
+DISK_FULL = "The server's disk is full, so that was not done. Tell your admin."
 
 STATIC = re.compile(r"/(page|assets|static)/.+|/theme\.css|/favicon\.ico")
-OPEN = re.compile(r"/sign-in|/sign-out|/join/[\w-]+")
-PAGES = re.compile("|".join(["/", "/library", *(page.path for page in AREA_PAGES)]))
+OPEN = re.compile(r"/sign-in|/sign-out|/join/[\w-]+|/sso/(start|callback)")
 SIGNED_IN = re.compile(r"/api/.+|/config|/gradio_api/(info|queue/join|queue/data|heartbeat/\w+)")
 """Gradio's other routes (files, proxy, uploads, deep links, monitoring) are refused."""
 
@@ -27,6 +31,7 @@ HEADERS = {
     "Content-Security-Policy": "default-src 'self'; script-src 'self' 'unsafe-inline' "
     "'unsafe-eval'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; "
     "object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
@@ -36,47 +41,73 @@ def refusal(status: int, message: str) -> Response:
     return JSONResponse({"error": message}, status)
 
 
+def over_tls(request: Request) -> bool:
+    public_url = request.app.state.site.settings.public_url or ""
+    return request.url.scheme == "https" or public_url.startswith("https:")
+
+
+def from_another_site(request: Request) -> bool:
+    if fetched_from := request.headers.get("sec-fetch-site"):
+        return fetched_from not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
 async def check_request(
     request: Request, call_next: Callable[[Request], Awaitable[Response]]
 ) -> Response:
+    tls = over_tls(request)  # asked now, since Gradio will put its own app in the request
     try:
         response = await _objection(request) or await call_next(request)
     except Exception as error:
-        log_failure("A request", error)
-        response = refusal(500, "The server could not do that. Try again, or tell your admin.")
+        response = _answer_to(error)
     response.headers.update(HEADERS)
+    if tls:
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
     static = STATIC.fullmatch(request.scope["path"])
     response.headers["Cache-Control"] = "no-cache" if static else "no-store"
     return response
 
 
+def _answer_to(error: Exception) -> Response:
+    if isinstance(error, Refused):
+        return refusal(STATUS.get(type(error), 400), str(error))
+    log_failure("A request", error)
+    if isinstance(error, StorageError):
+        return refusal(507, str(error))
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return refusal(507, DISK_FULL)
+    return refusal(500, "The server could not do that. Try again, or tell your admin.")
+
+
 async def _objection(request: Request) -> Response | None:
     path = request.scope["path"]
-    if request.method not in ("GET", "HEAD"):
-        if _from_another_site(request):
-            return refusal(403, "Requests from other sites are refused.")
-        length = request.headers.get("content-length")
-        limit = MAX_UPLOAD if path.startswith("/api/upload/") else MAX_BODY
-        if "transfer-encoding" in request.headers or int(length or 0) > limit:
-            return refusal(413, "That is too much text to save. Shorten it.")
+    if not _for_this_host(request):
+        return refusal(400, "This server does not go by that name. Set STAGEWISE_PUBLIC_URL.")
+    # A download is audited and may be costly, so another site may not start one either.
+    acts = request.method not in ("GET", "HEAD") or path.startswith(("/api/", "/sso/start"))
+    if acts and from_another_site(request):
+        return refusal(403, "Requests from other sites are refused.")
+    limit = MAX_UPLOAD if path.startswith("/api/upload/") else MAX_BODY
+    length = int(request.headers.get("content-length") or 0)
+    if "transfer-encoding" in request.headers or length > limit:
+        return refusal(413, f"That is too much to send. The limit is {limit // 10**6} MB.")
     if STATIC.fullmatch(path) or OPEN.fullmatch(path):
         return None
-    if (
-        not (PAGES.fullmatch(path) or SIGNED_IN.fullmatch(path))
-        or "deep_link" in request.query_params
-    ):
+    if not (path in PAGES or SIGNED_IN.fullmatch(path)) or "deep_link" in request.query_params:
         return refusal(404, "There is no such page.")
     token = request.cookies.get(COOKIE, "")
-    request.state.actor = await run_in_threadpool(signed_in_actor, request.app.state.site, token)
-    if request.state.actor:
-        return None
-    if PAGES.fullmatch(path):
-        return RedirectResponse("/sign-in", 303)
-    return refusal(401, "You have been signed out.")
+    actor = await run_in_threadpool(signed_in_actor, request.app.state.site, token)
+    request.state.actor = actor
+    if path in PAGES and not (actor and may_open(actor, PAGES[path])):
+        return RedirectResponse(first_page(actor), 303)
+    return None if actor else refusal(401, "You have been signed out.")
 
 
-def _from_another_site(request: Request) -> bool:
-    if fetched_from := request.headers.get("sec-fetch-site"):
-        return fetched_from not in ("same-origin", "none")
-    origin = request.headers.get("origin")
-    return origin is not None and urlsplit(origin).netloc != request.headers.get("host")
+def _for_this_host(request: Request) -> bool:
+    """A foreign site can point its own name at this server, but it cannot own a bare address."""
+    try:
+        name = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+        return name in request.app.state.host_names or bool(ip_address(name))
+    except ValueError:
+        return False

@@ -9,6 +9,7 @@ from collab import library
 from collab.access import Actor
 from collab.errors import Refused, log_failure
 from collab.site import Site
+from storage.database import StorageError
 
 SHOWN = 10
 
@@ -40,7 +41,7 @@ def library_page(site: Site, page: gr.Blocks) -> None:
             if change:
                 change(actor)
             found = library.list_entries(site, actor, words)
-        except Refused as refusal:
+        except (Refused, StorageError) as refusal:
             return {message: str(refusal)}
         except Exception as error:  # Gradio would print the message, which may quote a user
             log_failure("The library page", error)

@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -20,18 +19,19 @@ from collab.accounts import first_run_link
 from collab.errors import Refused
 from collab.site import Site
 from collab.stages import score_finals
-from collab.web import api, guard, pages, sign_in
+from collab.web import api, guard, pages, sign_in, sso
 from collab.web.areas import AREAS
 
 STATIC = Path(__file__).parent / "static"
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
 def create_app(site: Site, host: str) -> FastAPI:
     os.environ["GRADIO_TEMP_DIR"] = str(site.home / "tmp")
     app = FastAPI(openapi_url=None)
-    app.state.site = site
+    app.state.site, app.state.host_names = site, _host_names(site, host)
     app.include_router(sign_in.router)
+    if site.settings.oidc_issuer:
+        sso.add_to(app, site)
     app.include_router(api.router)
     for area in AREAS:
         app.include_router(area.router)
@@ -43,7 +43,6 @@ def create_app(site: Site, host: str) -> FastAPI:
     app.mount("/page", StaticFiles(directory=STATIC))
     pages.mount(app, site, favicon=STATIC / "icon.svg")
     app.middleware("http")(guard.check_request)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=_host_names(site, host))
     return app
 
 
@@ -64,7 +63,9 @@ def serve(site: Site, host: str, port: int, open_browser: bool = False) -> None:
     site.policy.start()
     score_finals(site)
     # No access log: an address can hold a one-time link.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, server_header=False, timeout_graceful_shutdown=3
+    )
     uvicorn.Server(config).run(sockets=[listener])
 
 
@@ -78,8 +79,9 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _host_names(site: Site, host: str) -> list[str]:
-    """Any other Host header is refused, so a foreign site cannot point its name at this server."""
-    if public := urlsplit(site.settings.public_url or "").hostname:
-        return [*LOOPBACK_NAMES, host, public]
-    return ["*"] if host in ("0.0.0.0", "::") else [*LOOPBACK_NAMES, host]
+def _host_names(site: Site, host: str) -> set[str]:
+    """The names that the guard lets through in a Host header."""
+    names = {"localhost", host, urlsplit(site.settings.public_url or "").hostname}
+    if host in ("0.0.0.0", "::"):
+        names.add(socket.gethostname())
+    return {name.lower() for name in names if name}

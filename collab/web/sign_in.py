@@ -7,9 +7,11 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.templating import Jinja2Templates
 
-from collab import accounts
+from collab import accounts, sign_ins
 from collab.errors import Refused
-from collab.web.guard import COOKIE
+from collab.passwords import MIN_PASSWORD
+from collab.web.guard import COOKIE, over_tls
+from storage.database import StorageError
 
 Field = Annotated[str, Form()]
 
@@ -19,20 +21,21 @@ _templates = Jinja2Templates(Path(__file__).parent / "templates")
 
 @router.get("/sign-in")
 def sign_in_form(request: Request) -> Response:
-    return _form(request, "sign-in")
+    return form(request, "sign-in")
 
 
 @router.post("/sign-in")
 def sign_in(request: Request, name: Field = "", password: Field = "") -> Response:
     try:
-        return _admitted(request, accounts.sign_in(request.app.state.site, name, password))
-    except Refused as refusal:
-        return _form(request, "sign-in", name, str(refusal))
+        site = request.app.state.site
+        return admitted(request, sign_ins.sign_in(site, name, password, address_of(request)))
+    except (Refused, StorageError) as refusal:
+        return form(request, "sign-in", name, str(refusal))
 
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    accounts.sign_out(request.app.state.site, request.cookies.get(COOKIE, ""))
+    sign_ins.sign_out(request.app.state.site, request.cookies.get(COOKIE, ""))
     response = RedirectResponse("/sign-in", 303)
     response.delete_cookie(COOKIE)
     return response
@@ -47,8 +50,8 @@ def join_form(request: Request, token: str) -> Response:
 def join(request: Request, token: str, name: Field = "", password: Field = "") -> Response:
     try:
         site = request.app.state.site
-        return _admitted(request, accounts.redeem_link(site, token, name, password))
-    except Refused as refusal:
+        return admitted(request, accounts.redeem_link(site, token, name, password))
+    except (Refused, StorageError) as refusal:
         return _join_form(request, token, name, str(refusal))
 
 
@@ -56,18 +59,28 @@ def _join_form(request: Request, token: str, name: str = "", error: str = "") ->
     try:
         owner = accounts.link_owner(request.app.state.site, token)
     except Refused as refusal:
-        return _form(request, "sign-in", error=str(refusal))
-    return _form(request, "password" if owner else "first-admin", owner or name, error)
+        return form(request, "sign-in", error=str(refusal))
+    return form(request, "password" if owner else "first-admin", owner or name, error)
 
 
-def _form(request: Request, form: str, name: str = "", error: str = "") -> Response:
-    fields = {"form": form, "name": name, "error": error, "shortest": accounts.MIN_PASSWORD}
+def form(request: Request, kind: str, name: str = "", error: str = "") -> Response:
+    fields = {
+        "form": kind,
+        "name": name,
+        "error": error,
+        "shortest": MIN_PASSWORD,
+        "sso": bool(request.app.state.site.settings.oidc_issuer),
+        "link": request.path_params.get("token") if kind == "password" else "",
+    }
     return _templates.TemplateResponse(request, "account.html", fields, 400 if error else 200)
 
 
-def _admitted(request: Request, token: str) -> Response:
-    public_url = request.app.state.site.settings.public_url or ""
-    secure = request.url.scheme == "https" or public_url.startswith("https:")
+def admitted(request: Request, token: str) -> Response:
     response = RedirectResponse("/", 303)
-    response.set_cookie(COOKIE, token, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(COOKIE, token, httponly=True, samesite="lax", secure=over_tls(request))
     return response
+
+
+def address_of(request: Request) -> str:
+    """Uvicorn takes it from X-Forwarded-For when the proxy is on this machine."""
+    return request.client.host if request.client else ""

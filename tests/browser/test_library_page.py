@@ -40,5 +40,4 @@ def test_a_clinician_can_neither_change_nor_see_the_library(clinician, server, w
     expect(page.get_by_label("Status")).to_have_value(refusal)
     assert list_entries(site, COMMAND_LINE, ENTRY) == []
     page.reload()
-    expect(page.get_by_label("Status")).to_have_value(refusal)
-    expect(page.get_by_role("radio")).to_have_count(0)
+    clinician.sees("No sessions yet")

@@ -5,25 +5,8 @@ import sys
 
 import pytest
 
-from collab.cli import common
-from collab.cli.main import main
-from collab.site import Site
 from models.policy.suggestion import Stage
 from tests.scripted import ESPRESSO, TEA
-
-
-@pytest.fixture
-def run(policy, monkeypatch, capsys, tmp_path):
-    """Runs the command, and returns its exit status or message, and its standard output."""
-    monkeypatch.setattr(common, "Site", lambda settings: Site(settings, lambda folder: policy))
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as exit_:
-            main(list(arguments))
-        return exit_.value.code, capsys.readouterr().out
-
-    return run
 
 
 def test_help_imports_neither_torch_nor_gradio():
@@ -94,7 +77,7 @@ def test_a_table_carries_history_and_cautions_in_its_cells(run, policy, tmp_path
         (["export", "out.pdf"], ".jsonl or .csv"),
         (["export", "missing/out.csv"], "folder that exists"),
         (["export", "out.csv", "--task", "nope"], "The tasks are: intervention"),
-        (["users", "link", "Nobody"], "Nobody has that name"),
+        (["users", "reset", "Nobody"], "Nobody has that name"),
         (["users", "invite", "Ada", "--role", "king"], "The roles are"),
         (["library", "add", "Walk. Then swim."], "one sentence"),
         (["library", "retire", "Not there."], "no entry"),

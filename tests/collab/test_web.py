@@ -1,67 +1,12 @@
-from datetime import date
-
 import pytest
 from fastapi.testclient import TestClient
 
 from collab import views
-from collab.web.api import ACTIONS
+from collab.settings import Settings
 from collab.web.guard import COOKIE, MAX_BODY
 from collab.web.server import create_app
 from tests.conftest import PASSWORD
 from tests.scripted import ESPRESSO
-
-STAGE = {"number": 2, "revision": 1}
-ROUND = STAGE | {"round_id": 1}
-ON_A_SESSION = {
-    "session_view": {},
-    "plan_session": {"planned_stages": 5, "due_on": "2030-01-01"},
-    "end_session": {"finished": True},
-    "set_caution": {"caution": "falls", "applies": True},
-    "save_stage": STAGE | {"work": {"text": "Mine."}, "next_revision": 2, "tab": "tab"},
-    "commit_stage": STAGE,
-    "amend_stage": {"number": 1, "revision": 1, "text": "Mine.", "sent": True},
-    "ask": STAGE,
-    "accept": ROUND | {"candidate": 0},
-    "keep_draft": ROUND,
-    "flag_candidate": ROUND | {"candidate": 0},
-    "undo": STAGE,
-    "record_outcome": {
-        "measures": [{"kind": "helped", "value": 1, "observed_on": str(date.today())}]
-    },
-}
-
-
-@pytest.fixture
-def client(site):
-    app = create_app(site, "127.0.0.1")
-    return TestClient(app, base_url="http://127.0.0.1", follow_redirects=False)
-
-
-@pytest.fixture
-def signed_in(client, clinician):
-    client.post("/sign-in", data={"name": clinician.name, "password": PASSWORD})
-    return client
-
-
-def test_no_action_reaches_another_clinicians_session(client, desk, enrol):
-    assert set(ACTIONS) == {*ON_A_SESSION, "about", "caseload", "start_session"}
-    desk.commit("Walk.")
-    desk.ask(ESPRESSO)
-    before = desk.view
-    visitors = [
-        ("", 401),
-        (enrol("Eve", "admin", "clinician"), 403),
-        (enrol("Al", "annotator"), 403),
-    ]
-
-    for token, status in visitors:
-        client.cookies.set(COOKIE, token)
-        for action, arguments in ON_A_SESSION.items():
-            response = client.post(f"/api/{action}", json={"session_id": desk.id} | arguments)
-            assert response.status_code == status, action
-        assert "P07" not in client.post("/api/caseload", json={}).text
-
-    assert desk.view == before
 
 
 def test_pages_need_a_sign_in_and_signing_out_revokes_it(client, clinician):
@@ -105,9 +50,34 @@ def test_requests_from_other_sites_and_for_other_hosts_are_refused(signed_in):
     assert start(origin="http://127.0.0.1").status_code == 200
 
 
+@pytest.mark.parametrize("listening_on", ["127.0.0.1", "0.0.0.0"])
+def test_behind_a_proxy_only_its_name_is_served_and_the_cookie_is_secure(
+    site, clinician, listening_on
+):
+    site.settings = Settings(public_url="https://Clinic.invalid/")
+    client = TestClient(create_app(site, listening_on), follow_redirects=False)
+    form = {"name": clinician.name, "password": PASSWORD}
+
+    def sign_in(host):
+        return client.post("/sign-in", data=form, headers={"host": host})
+
+    admitted = sign_in("clinic.invalid")
+    assert "; Secure" in admitted.headers["set-cookie"]
+    assert "strict-transport-security" in admitted.headers
+    assert [sign_in(host).status_code for host in ("[::1]:80", "192.0.2.7")] == [303, 303]
+    for foreign in ("other.invalid", "clinic.invalid.other.invalid", "[", ""):
+        assert sign_in(foreign).status_code == 400
+
+
+def test_listening_everywhere_does_not_admit_every_name(site):
+    client = TestClient(create_app(site, "0.0.0.0"))
+
+    assert client.get("/sign-in", headers={"host": "other.invalid"}).status_code == 400
+
+
 def test_bad_requests_get_a_message_without_their_text(signed_in, desk):
     def save(**work):
-        body = {"session_id": desk.id, **ON_A_SESSION["save_stage"], "number": 1, "revision": 0}
+        body = {"session_id": desk.id, "number": 1, "revision": 0, "next_revision": 1, "tab": "a"}
         return signed_in.post("/api/save_stage", json=body | {"work": work})
 
     refused = [

@@ -1,6 +1,6 @@
 // The clinician's sessions, with one box that both searches and starts.
 
-import { call } from "./api.js";
+import { about, call } from "./api.js";
 import { badge, day, fill, h, notice, numberIn, plural, region, today } from "./dom.js";
 
 const CLOSED_SHOWN = 15;
@@ -24,12 +24,19 @@ export async function caseloadPage() {
   });
   const planned = h("input.short", { type: "number", min: 1, placeholder: "–" });
   const plan = h("label.check", "Planned stages", planned);
+  const task = h(
+    "select.task",
+    { "aria-label": "Task", hidden: about.tasks.length < 2, onchange: () => update() },
+    about.tasks.map((name) => h("option", { value: name }, name)),
+  );
   const start = h("button.primary", { type: "submit" });
   const lists = region(".stack", (typed) => groups(sessions, typed));
 
   function update() {
     const typed = code.value.trim().toLowerCase();
-    const resumes = sessions.some((s) => s.status === "open" && s.patient.toLowerCase() === typed);
+    const resumes = sessions.some(
+      (s) => s.status === "open" && s.patient.toLowerCase() === typed && s.task.name === task.value,
+    );
     start.textContent = resumes ? "Resume session" : "Start session";
     plan.hidden = resumes || !typed;
     lists.show(typed);
@@ -50,8 +57,9 @@ export async function caseloadPage() {
       const id = await call("start_session", {
         code: code.value,
         planned_stages: numberIn(planned),
+        task: task.value,
       });
-      location.hash = `session/${id}`;
+      location.hash = `session/${encodeURIComponent(id)}`;
     } catch (error) {
       fill(problem, notice("error", error.message));
     }
@@ -61,7 +69,7 @@ export async function caseloadPage() {
   return h(
     ".caseload.stack",
     h("h1", "Caseload"),
-    h("form.row", { onsubmit }, code, plan, start),
+    h("form.row", { onsubmit }, code, task, plan, start),
     problem,
     lists,
   );
@@ -107,13 +115,15 @@ const group = (title, sessions, most = Infinity) =>
 const entry = (session) =>
   h(
     "a.entry",
-    { href: `#session/${session.id}` },
+    { href: `#session/${encodeURIComponent(session.id)}` },
     h("strong", session.patient),
     h("span", stageOf(session)),
     h("span.muted.context", session.latest_context),
     h(
       "span.row.end",
       session.risk.length > 0 && badge("danger", "⚠ Assess risk"),
+      about.tasks.length > 1 && badge("plain", session.task.name),
+      session.clinician !== about.user.name && badge("plain", "Shared with you"),
       session.status === "open" && session.has_draft && badge("plain", "Draft saved"),
       standing(session),
     ),

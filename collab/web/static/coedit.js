@@ -9,10 +9,10 @@ export function mount(root) {
   const route = async () => {
     visit?.abort();
     const { signal } = (visit = new AbortController());
-    const id = location.hash.match(/^#session\/(\w+)$/)?.[1];
+    const id = location.hash.match(/^#session\/(.+)$/)?.[1];
     let page;
     try {
-      page = await (id ? sessionPage(id, signal) : caseloadPage());
+      page = await (id ? sessionPage(decodeURIComponent(id), signal) : caseloadPage());
     } catch (error) {
       if (error.status === 401) return location.assign("/sign-in");
       page = notice("error", error.message, h("a", { href: "/#" }, "Back to the caseload"));

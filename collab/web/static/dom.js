@@ -28,7 +28,7 @@ export function region(selector, draw) {
     const signature = JSON.stringify(data);
     if (signature === drawn) return;
     drawn = signature;
-    const keyed = (key) => element.querySelector(`[data-key="${key}"]`);
+    const keyed = (key) => element.querySelector(`[data-key="${CSS.escape(key)}"]`);
     const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
     const unfolded = [...element.querySelectorAll("details[open]")].map((fold) => fold.dataset.key);
     fill(element, draw(...data));
@@ -50,6 +50,17 @@ export const badge = (kind, label) => h(`span.badge.${kind}`, label);
 
 export const notice = (kind, ...children) =>
   h(`.notice.${kind}`, { role: kind === "info" ? "status" : "alert" }, ...children);
+
+/** Each row is a list of cells. It scrolls sideways where it does not fit. */
+export function table(headings, rows) {
+  const line = (tag, cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h(tag, [cell])),
+    );
+  const body = rows.map((cells) => line("td", cells));
+  return h(".listing", h("table", h("thead", line("th", headings)), h("tbody", body)));
+}
 
 /** A choice among whole numbers, labelled in order from 0, or none. Read it with `numberIn`. */
 export const numberSelect = (labels, value, properties = {}) =>

@@ -6,6 +6,9 @@ import { flagDialog } from "./dialogs.js";
 import { phq9Form } from "./phq9.js";
 import { roundCard } from "./round.js";
 
+const CHANGED_ELSEWHERE =
+  "This session was changed in another tab or by a colleague, so what you typed here is not saved.";
+
 export function editor(sync, signal) {
   let busy = false;
   let asking = false;
@@ -230,7 +233,7 @@ function troubleOf(sync) {
       : "The session is now closed. Copy what you need.";
     return notice(
       "error",
-      h("strong", "This session was changed in another tab, so what you typed here is not saved."),
+      h("strong", CHANGED_ELSEWHERE),
       h("span", what),
       newer && h("blockquote.prose", newer.work.text || "(nothing yet)"),
       h(

@@ -49,14 +49,12 @@ export function mount(root) {
     h("a.brand", { href: "/#" }, h("img", { src: "/page/icon.svg", alt: "" }), "Stagewise"),
     h(
       "nav",
-      link("/#", "Caseload"),
-      about.pages.map(([path, title]) => link(path, title)),
-      about.user.roles.includes("admin") && link("/library", "Library"),
+      about.pages.map(([path, title]) => link(path === "/" ? "/#" : path, title)),
     ),
     model,
     button("Help", showHelp, { className: "quiet" }),
     button("◐", toggleTheme, { className: "quiet", "aria-label": "Switch between light and dark" }),
-    h("span.user", about.user.name),
+    h("a.user", { href: "/account", title: "Your account" }, about.user.name),
     h(
       "form",
       { method: "post", action: "/sign-out" },
@@ -67,11 +65,12 @@ export function mount(root) {
 
   const watchModel = async () => {
     model.show(about.policy_state);
+    model.title = about.policy_failure;
     if (about.policy_state === "ready") return;
     Object.assign(about, await call("about").catch(() => ({})));
     setTimeout(watchModel, 2000);
   };
-  watchModel();
+  if (about.user.roles.some((role) => ["clinician", "admin"].includes(role))) watchModel();
 }
 
 function toggleTheme() {

@@ -1,7 +1,8 @@
 // One session: the stage being written, beside everything that led up to it.
 
+import { about } from "./api.js";
 import { stageOf } from "./caseload.js";
-import { button, day, h, notice, region } from "./dom.js";
+import { badge, button, day, h, notice, region } from "./dom.js";
 import { endDialog, planDialog } from "./dialogs.js";
 import { editor } from "./editor.js";
 import { SYNTHETIC } from "./header.js";
@@ -9,11 +10,12 @@ import { sidebar } from "./sidebar.js";
 import { syncFor } from "./sync.js";
 
 const SCORE_CHECKS = 6;
+const FOLLOW_COLLEAGUES_MS = 3000;
 
 export async function sessionPage(id, signal) {
   const sync = syncFor(id);
   await sync.act("session_view").catch((error) => {
-    if (!sync.view) throw error; // otherwise there may be unsaved work to show
+    if (!sync.unsaved) throw error; // otherwise there is work to show
   });
 
   const heading = region("header.heading", () => headingOf(sync));
@@ -47,6 +49,7 @@ export async function sessionPage(id, signal) {
   };
   sync.onchange(true);
   window.addEventListener("focus", () => sync.refresh(), { signal });
+  followColleagues(sync, signal);
 
   return h(
     "",
@@ -60,12 +63,26 @@ export async function sessionPage(id, signal) {
   );
 }
 
+/** Show a colleague's work as it is saved, and leave a session that has been taken away. */
+function followColleagues(sync, signal) {
+  const look = () => {
+    if (document.hidden || sync.unsaved || !sync.view.shared_with.length) return;
+    sync.act("session_view").catch((error) => {
+      if (error.status === 403 && !sync.unsaved && !signal.aborted) location.hash = "";
+    });
+  };
+  const timer = setInterval(look, FOLLOW_COLLEAGUES_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  if (signal.aborted) clearInterval(timer);
+}
+
 function headingOf(sync) {
   const { view } = sync;
   const open = view.status === "open";
   return [
     h("a.back", { href: "/#", "aria-label": "Back to the caseload" }, "←"),
     h("h1", view.patient),
+    about.tasks.length > 1 && badge("plain", view.task.name),
     h("span.muted", stageOf(view), open && ` · due ${day(view.due_on)}`),
     h(
       ".row.end",

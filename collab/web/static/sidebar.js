@@ -1,5 +1,6 @@
 // Beside the editor: the patient's cautions, the earlier stages, their Q, and the outcome.
 
+import { card as teamCard } from "./accounts/team.js";
 import { about } from "./api.js";
 import { stagesChart } from "./charts.js";
 import { amendDialog, outcomeDialog } from "./dialogs.js";
@@ -14,6 +15,7 @@ export function sidebar(sync) {
     (points) => points.length > 0 && card("Q across the stages", stagesChart(points)),
   );
   const outcome = region("", (outcomes, committed) => committed && outcomeCard(sync, outcomes));
+  const team = teamCard(sync);
   function update() {
     const { view } = sync;
     const points = view.stages.map(({ number, draft_q, final_q }) => ({
@@ -25,8 +27,9 @@ export function sidebar(sync) {
     earlier.show(view.stages.map(({ final_q, ...shown }) => shown));
     chart.show(points.filter((point) => (point.draft_q ?? point.final_q) !== null));
     outcome.show(view.outcomes, view.committed > 0);
+    team.update();
   }
-  return { element: h("aside.stack", cautions, earlier, chart, outcome), update };
+  return { element: h("aside.stack", cautions, earlier, chart, outcome, team.element), update };
 }
 
 const card = (title, ...body) =>

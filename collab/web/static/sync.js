@@ -6,7 +6,7 @@ const TAB = crypto.getRandomValues(new Uint32Array(2)).join("-");
 const SAVE_AFTER_MS = 300;
 const RETRY_AFTER_MS = 3000;
 const KEEPALIVE_BYTES = 60_000;
-const CHANGED_MEANWHILE = "This stage was changed in another tab. Read it first.";
+const CHANGED_MEANWHILE = "This stage was changed in another tab or by a colleague. Read it first.";
 
 class SessionSync {
   /** The server's last word on the session. */
