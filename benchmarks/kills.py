@@ -114,7 +114,7 @@ def measure(home: Path, kills: int, writers: int, seed: int = 0) -> dict[str, in
     team = [_enrol(site, f"Writer {number}", port) for number in range(writers)]
     site.database.close()  # so that each restart has to recover the log by itself
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["collab.web.server", "benchmarks.kills"])
+    processes.set_forkserver_preload(["collab.web.server"])
     chance, stop = random.Random(seed), Event()
 
     def answers() -> int:

@@ -9,6 +9,9 @@ from collab.web.guard import COOKIE
 from collab.web.server import create_app
 from tests.browser.driver import CHROMIUM, Clinician, chromium, new_window
 
+LOCAL = ("http://127.0.0.1:", "http://localhost:")
+"""The app, and the single sign-on provider that a test starts."""
+
 
 class Server:
     """The app in a thread. After `stop`, `start` brings it back at the same address."""
@@ -50,21 +53,47 @@ def server(site):
 
 
 @pytest.fixture
-def window(browser):
-    """Fails the test if a page throws, breaks the content policy or calls another host."""
-    faults = []
+def open_window(browser):
+    """Each has its own cookies. The test fails if a page throws, breaks the content policy or
+    calls another host.
+    """
+    faults, windows = [], []
 
     def on_request(request):
-        if not request.url.startswith("http://127.0.0.1:"):
+        if not request.url.removeprefix("blob:").startswith(LOCAL):
             faults.append(request.url)
 
-    window = new_window(browser)
-    window.on("request", on_request)
-    window.on("weberror", lambda error: faults.append(str(error.error)))
-    window.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    yield window
-    window.close()
+    def open_window():
+        window = new_window(browser)
+        window.on("request", on_request)
+        window.on("weberror", lambda error: faults.append(str(error.error)))
+        window.on("console", lambda say: "Content Security" in say.text and faults.append(say.text))
+        windows.append(window)
+        return window
+
+    yield open_window
+    for window in windows:
+        window.close()
     assert faults == []
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()
+
+
+@pytest.fixture
+def visit(server, open_window, enrol):
+    """Creates a user, and returns them in a window of their own, on the page where they land."""
+
+    def visit(name, *roles):
+        window = open_window()
+        window.add_cookies([{"name": COOKIE, "value": enrol(name, *roles), "url": server.url}])
+        user = Clinician(window.new_page())
+        user.page.goto(server.url)
+        return user
+
+    return visit
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ class Clinician:
 
     def sees(self, text):
         expect(
-            self.page.locator(".screen, .caseload, dialog").get_by_text(text).first
+            self.page.locator(".screen, .caseload, .page, dialog").get_by_text(text).first
         ).to_be_visible()
 
     def create_account(self, link):
