@@ -1,0 +1,1 @@
+"""Checks of rating studies: the statistics on real ratings, the intervals, and speed."""

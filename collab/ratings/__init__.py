@@ -1,0 +1,1 @@
+"""Blind rating studies: designing them, rating in them, and reporting on them."""

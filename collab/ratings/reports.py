@@ -1,0 +1,178 @@
+"""The report on a study or on a ratings table, and a study's ratings as a table."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from collab.access import Actor, audit
+from collab.errors import Refused
+from collab.names import name_key
+from collab.privacy.consent import consents_to
+from collab.ratings.design import find_study, is_blind, may_be_rated, require_researcher
+from collab.ratings.progress import RaterProgress, assignments, rater_progress
+from collab.ratings.table import SHARED_BY, read_ratings
+from collab.site import Site
+from models.metrics.ratings import Rating
+from models.metrics.report import Report, rating_report
+from storage.files.writer import write_csv
+from storage.tables.core import User
+from storage.tables.ratings import AnswerChange, Assignment, Score, Study, StudyItem, StudyOutput
+
+_BEFORE_SCORES = ("item", "rater", "system")
+_AFTER_SCORES = (
+    *("systems", "patient", "unchanged", "excluded", "seconds", "harmful", "skipped", "comment"),
+    *("source", "output"),
+)
+_HISTORY = ("item", "rater", "systems", "step", "what", "value", "seconds", "at")
+
+
+def table_report(
+    actor: Actor, path: Path, questions: Sequence[str] = (), repeats: bool = False
+) -> Report:
+    require_researcher(actor)
+    table = read_ratings(path, questions, repeats)
+    paces = {rater: median(seconds) for rater, seconds in table.seconds.items()}
+    raters = {
+        name: given | {"median_seconds": paces.get(name)}
+        for name, given in _given(table.ratings).items()
+    }
+    return rating_report(table.ratings, table.questions) | {"raters": raters, "notes": table.notes}
+
+
+def study_named(site: Site, actor: Actor, name: str) -> str:
+    require_researcher(actor)
+    with site.database.read() as db:
+        if found := db.scalar(select(Study.id).filter_by(name_key=name_key(name))):
+            return found
+        names = ", ".join(db.scalars(select(Study.name).order_by(Study.name_key)))
+    known = f"The studies are: {names}." if names else "Create one on the Studies page."
+    raise Refused(f"There is no study {name}. {known}")
+
+
+def study_report(site: Site, actor: Actor, study_id: str) -> Report:
+    with site.database.read() as db:
+        study = _readable(db, actor, study_id)
+        progress = rater_progress(db, study)
+        questions = [question["key"] for question in study.design["questions"]]
+        core = [question["key"] for question in study.design["questions"] if not question["added"]]
+        ratings = [rating for rating, _ in _ratings(db, study, progress) if any(rating.scores)]
+    excluded = {rater.name: rater.excluded for rater in progress if rater.excluded}
+    given = _given(ratings)
+    return rating_report([r for r in ratings if r.rater not in excluded], questions, core) | {
+        "raters": {
+            rater.name: given.get(rater.name, {"ratings": 0, "mean": None}) | asdict(rater)
+            for rater in progress
+        },
+        "notes": [f"{name} is excluded: {reason}." for name, reason in excluded.items()],
+    }
+
+
+def export_ratings(
+    site: Site, actor: Actor, study_id: str, out: Path, history: bool = False
+) -> None:
+    """The ratings table, or with `history` every step that led to it."""
+    with site.database.write() as db:
+        _readable(db, actor, study_id)
+        audit(db, actor, "export ratings", study_id)
+    with site.database.read() as db:
+        study = _readable(db, actor, study_id)
+        if history:
+            return write_csv(out, _HISTORY, _history(db, study))
+        questions = [question["key"] for question in study.design["questions"]]
+        write_csv(out, (*_BEFORE_SCORES, *questions, *_AFTER_SCORES), _rows(db, study, questions))
+
+
+def _readable(db: Session, actor: Actor, study_id: str) -> Study:
+    study = find_study(db, actor, study_id)
+    if study.status == "draft":
+        raise Refused("This study has not opened yet, so it has no ratings.")
+    if is_blind(db, actor, study):
+        raise Refused("You are a rater in this study. Finish your ratings to see the others'.")
+    return study
+
+
+def _given(ratings: Sequence[Rating]) -> dict[str, Report]:
+    """For each rater, the outputs they rated and their mean score. A shared text counts once."""
+    rated: dict[str, dict[tuple[str, str], Rating]] = defaultdict(dict)
+    for rating in ratings:
+        rated[rating.rater].setdefault((rating.item, rating.shared or rating.system), rating)
+    return {
+        rater: {"ratings": len(own), "mean": fmean(s for r in own.values() for s in r.scores if s)}
+        for rater, own in sorted(rated.items())
+    }
+
+
+def _ratings(
+    db: Session, study: Study, raters: Sequence[RaterProgress], *more: Any
+) -> Iterator[tuple[Rating, Any]]:
+    """A rating for each assignment and credited system, with its row, which holds `more`."""
+    names = {rater.id: rater.name for rater in raters}
+    places = {question["key"]: place for place, question in enumerate(study.design["questions"])}
+    scores: dict[str, list[int | None]] = defaultdict(lambda: [None] * len(places))
+    given = select(Score).join(Assignment).where(Assignment.study_id == study.id)
+    for assignment, question, value in db.connection().execute(given):
+        scores[assignment][places[question]] = value
+    outputs = select(StudyOutput.id, StudyOutput.systems, StudyOutput.unchanged)
+    outputs = outputs.add_columns(StudyItem.label, StudyItem.patient).join(StudyItem)
+    found = db.connection().execute(outputs.where(StudyItem.study_id == study.id, may_be_rated()))
+    about = {output: rest for output, *rest in found}
+    rows = assignments(study.id, Assignment.id, Assignment.user_id, Assignment.output_id, *more)
+    for row in db.connection().execute(rows.order_by(Assignment.output_id, Assignment.user_id)):
+        systems, unchanged, item, patient = about[row[2]]
+        own, shared = tuple(scores[row[0]]), SHARED_BY.join(systems)
+        for system in systems:
+            yield Rating(item, system, names[row[1]], own, patient, shared, unchanged), row
+
+
+def _exportable() -> Any:
+    """A patient's text leaves in a file only if they consent to export as well as to rating."""
+    allowed = StudyItem.patient_id.is_(None) | consents_to("export", StudyItem.patient_id)
+    return allowed.label("exportable")
+
+
+def _rows(db: Session, study: Study, questions: list[str]) -> Iterator[dict[str, Any]]:
+    raters = rater_progress(db, study)
+    excluded = {rater.name for rater in raters if rater.excluded}
+    notes = Assignment.seconds, Assignment.harmful, Assignment.skip_reason, Assignment.comment
+    texts = StudyItem.source, StudyOutput.text, _exportable()
+    for rating, row in _ratings(db, study, raters, *notes, *texts):
+        if not (any(rating.scores) or row.harmful or row.skip_reason or row.comment):
+            continue
+        text = {"comment": row.comment, "source": row.source, "output": row.text}
+        yield {
+            **rating._asdict(),
+            **dict(zip(questions, rating.scores, strict=True)),
+            **(text if row.exportable else dict.fromkeys(text)),
+            "systems": rating.shared,
+            "unchanged": int(rating.unchanged),
+            "excluded": int(rating.rater in excluded),
+            "seconds": round(row.seconds, 2),
+            "harmful": int(row.harmful),
+            "skipped": row.skip_reason if row.exportable else row.skip_reason and "skipped",
+        }
+
+
+def _history(db: Session, study: Study) -> Iterator[dict[str, Any]]:
+    columns = StudyItem.label, User.name, StudyOutput.systems, AnswerChange, _exportable()
+    steps = assignments(study.id, *columns).join(User, User.id == Assignment.user_id)
+    steps = steps.join(AnswerChange, AnswerChange.assignment_id == Assignment.id)
+    found = db.execute(steps.order_by(AnswerChange.id).execution_options(yield_per=1000))
+    for item, rater, systems, step, exportable in found:
+        change = dict(step.change)
+        for what, value in (change.pop("scores", {}) | change).items():
+            yield {
+                "item": item,
+                "rater": rater,
+                "systems": SHARED_BY.join(systems) or "(attention check)",
+                "step": step.id,
+                "what": what,
+                "value": value if exportable or not isinstance(value, str) else None,
+                "seconds": round(step.seconds, 2),
+                "at": step.created_at.isoformat(timespec="seconds"),
+            }

@@ -1,0 +1,126 @@
+import json
+
+import pytest
+from sqlalchemy import delete, func, select
+
+from collab import suggestions
+from collab.access import COMMAND_LINE
+from collab.errors import Refused
+from collab.privacy.patients import record_consent
+from collab.ratings import logged, versions
+from collab.ratings.items import Sample
+from storage.tables.core import EditSession, User
+from storage.tables.ratings import AnswerChange, Score, StudyItem, StudyOutput
+from tests.scripted import DECAF, ESPRESSO, NAP, SHORT_NAP, TEA
+
+LOGGED = ["draft", "recommended", "committed"]
+
+
+def draw(lab, systems=LOGGED):
+    note = lab.do(logged.draw_from_log, Sample(systems=systems))
+    lab.site.policy.wait()
+    return note
+
+
+def outputs_of(item):
+    return {output["text"]: output["systems"] for output in item["outputs"]}
+
+
+def consent(site, training=True, rating=True, export=True):
+    record_consent(site, COMMAND_LINE, "P07", training, rating, export)
+
+
+@pytest.fixture
+def two_stages(desk):
+    desk.commit(NAP, context="Ring 020 7946 0958 or write to pat@clinic.test.")
+    desk.ask(ESPRESSO)
+    desk.on_round(suggestions.accept, 0)
+    desk.commit()
+    return desk
+
+
+def test_an_item_has_each_systems_text_and_the_masked_history(lab, two_stages):
+    draw(lab)
+
+    (item,) = lab.view["preview"]
+    assert outputs_of(item) == {ESPRESSO: ["draft"], TEA: ["recommended"], DECAF: ["committed"]}
+    lab.open()
+    shown = lab.outputs(lab.raters[0])
+    assert shown[0]["earlier"][0]["text"] == NAP
+    assert shown[0]["earlier"][0]["context"].startswith("Ring ")
+    assert not any(secret in json.dumps(shown) for secret in ("7946", "clinic.test", "P07"))
+
+
+def test_a_policy_version_is_run_on_the_drafts_with_their_history(lab, two_stages, site, policy):
+    (site.home / "policies" / "second").mkdir(parents=True)
+
+    draw(lab, ["committed", "policy starter", "policy second"])
+
+    first, second = map(outputs_of, lab.view["preview"])
+    assert first == {NAP: ["committed"], SHORT_NAP: ["policy second", "policy starter"]}
+    assert second[TEA] == ["policy second", "policy starter"]
+    assert (policy.requests[-1].text, policy.requests[-1].history[0].final) == (ESPRESSO, NAP)
+    with pytest.raises(Refused, match="does not exist"):
+        draw(lab, ["policy ../second"])
+
+
+def test_a_policy_that_fails_holds_the_study_back_until_it_is_run_again(lab, two_stages, policy):
+    policy.before_answering = lambda: 1 / 0
+    draw(lab, ["policy starter"])
+
+    assert lab.view["problem"]
+    with pytest.raises(Refused, match="not written"):
+        lab.open()
+    policy.before_answering = lambda: None
+    lab.do(versions.run_policies)
+    lab.site.policy.wait()
+    assert lab.open() == 2 * 3
+
+
+def test_a_clinician_does_not_rate_their_own_session(lab, two_stages, clinician, site):
+    with site.database.write() as db:
+        db.get(User, clinician.id).roles = ["annotator", "clinician"]
+    draw(lab)
+
+    with pytest.raises(Refused, match="their own"):
+        lab.open([clinician])
+    lab.open([clinician, lab.raters[0]])
+    assert [rater["name"] for rater in lab.view["raters"]] == ["Ann"]
+
+
+def test_only_patients_who_consent_are_drawn(lab, two_stages, site):
+    consent(site, rating=False)
+
+    with pytest.raises(Refused, match="refused rating"):
+        draw(lab)
+
+
+def test_consent_is_checked_again_at_every_use(lab, two_stages, site, exported_ratings):
+    draw(lab)
+    lab.open()
+    lab.finish(lab.raters[0])
+    assert {row["source"] for row in exported_ratings()} == {ESPRESSO}
+
+    consent(site, export=False)
+    assert {(row["source"], row["output"], row["fluent"]) for row in exported_ratings()} == {
+        ("", "", "4")
+    }
+
+    consent(site, rating=False)
+    assert lab.outputs(lab.raters[1]) == exported_ratings() == exported_ratings(history=True) == []
+    assert lab.report["systems"] == {}
+
+
+def test_erasing_a_session_erases_its_items_and_their_ratings(lab, two_stages, site):
+    draw(lab)
+    lab.open()
+    lab.finish(lab.raters[0])
+
+    with site.database.write() as db:
+        db.execute(delete(EditSession))
+        left = [
+            db.scalar(select(func.count()).select_from(t))
+            for t in (StudyItem, StudyOutput, Score, AnswerChange)
+        ]
+
+    assert left == [0, 0, 0, 0]
