@@ -19,7 +19,7 @@ from collab.policies import STARTER
 from collab.privacy.masking import masking
 from collab.ratings.design import changing_draft, may_be_rated
 from collab.ratings.items import credit
-from collab.requests import _circumstances as circumstances
+from collab.requests import circumstances
 from collab.site import Site
 from models.policy.suggestion import Request
 from storage.tables.core import Stage
