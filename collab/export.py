@@ -1,142 +1,115 @@
-"""Exports: JSON Lines with everything logged, or the trajectory table. Masked unless asked."""
+"""An export is three files: the data, its codebook and its manifest. Masked unless asked."""
 
+import hashlib
+import json
 from collections.abc import Iterator
-from datetime import date, datetime
+from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from collab.access import Actor, audit, require
 from collab.errors import Refused
-from collab.masking import Mask, outbound_text, pseudonym
-from collab.masking_names import names_among, names_in
-from collab.records import Record, session_record
+from collab.records import FORMAT_VERSION, Record
+from collab.research.formats import FORMATS, Output, format_name
+from collab.research.selection import COUNTS, Selection, chosen_sessions, count_into
+from collab.research.snapshots import snapshot_sessions
 from collab.site import Site
-from storage.files.writer import write_csv, write_json_lines
-from storage.tables.core import EditSession, Patient, SiteValue, Task, User
+from storage.files.writer import replacing
 
-FORMATS = ("jsonl", "csv")
-COLUMNS = (
-    *("session", "stage", "context", "draft", "final", "outcome"),
-    *("patient", "clinician", "arm", "stages", "status", "sent", "committed_at"),
-    *("phq9_total", "phq9_item9", "outcome_date", "followup_phq9", "followup_phq9_date"),
-)
-
-_VOCABULARY = {"task", "policy", "arm", "status", "state", "kind", "source", "cautions"}
-_HASHES = {"fingerprint", "final_q_fingerprint"}
-_OF_UNMASKED_TEXT = {"start", "end", "replacement"}
-_UNVERIFIED = {"trace", "dropped"}
+Manifest = dict[str, Any]
+EVERYTHING = Selection()
 
 
 def export(
     site: Site,
     actor: Actor,
     out: Path,
-    task: str | None = None,
+    selection: Selection = EVERYTHING,
     file_format: str | None = None,
     identified: bool = False,
-) -> int:
-    """Write the sessions to `out` from one snapshot, and return how many it holds."""
+    snapshot: str | None = None,
+) -> Manifest:
+    """Write the selected sessions, or a snapshot's, to `out`."""
     require(actor, *(["admin"] if identified else ["admin", "researcher"]))
-    file_format = (file_format or out.suffix.removeprefix(".")).lower()
-    if file_format not in FORMATS:
-        raise Refused("Name a file that ends in .jsonl or .csv, or give --format jsonl or csv.")
+    name = format_name(out, file_format)
+    kind, out = FORMATS[name], _writable(site, out)
+    if snapshot is None:
+        source = chosen_sessions(site, actor, selection, kind.purposes, identified, kind.logged)
+    elif selection == EVERYTHING:
+        source = snapshot_sessions(site, actor, snapshot, kind.purposes, identified)
+    else:
+        raise Refused("A snapshot exports whole. Leave out the filters, or the snapshot.")
+    counts, tasks, policies = dict.fromkeys(COUNTS, 0), {}, set()
+
+    def tallied() -> Iterator[Record]:
+        for _, record in chosen.records:
+            count_into(counts, record)
+            tasks[record["task"]] = record["task_definition"]
+            policies.add(record["policy"])
+            yield record
+
+    with source as chosen:
+        with site.database.write() as db:
+            audit(db, actor, "export identified" if identified else "export", f"{name} {out}")
+        output = Output(out, chosen.left_out)
+        kind.write(output, tallied())
+    with out.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    manifest = {
+        "file": out.name,
+        "format": name,
+        "sha256": digest,
+        "rows": output.rows,
+        "counts": counts,
+        "left_out": +output.left_out,
+        "not_in_this_format": kind.omits,
+        "identified": identified,
+        "masked_unread": chosen.masked_unread,
+        "selection": chosen.selection.model_dump(mode="json"),
+        "snapshot": snapshot,
+        "as_of": chosen.as_of.isoformat(),
+        "versions": {"stagewise": version("stagewise"), "record": FORMAT_VERSION} | output.versions,
+        "policies": sorted(policies),
+        "tasks": list(tasks.values()),
+    }
+    books = files("collab.research") / "codebooks"
+    codebook = "\n".join((books / f"{n}.md").read_text("utf-8") for n in (kind.codebook, "common"))
+    texts = (codebook, json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
+    for path, text in zip(companions(out), texts, strict=True):
+        with replacing(path) as partial:
+            partial.write_text(text, "utf-8")
+    return manifest
+
+
+def companions(out: Path) -> tuple[Path, Path]:
+    return out.with_name(f"{out.name}.codebook.md"), out.with_name(f"{out.name}.manifest.json")
+
+
+def export_summary(manifest: Manifest) -> list[str]:
+    """What was written and what was not, in sentences."""
+    counts = manifest["counts"]
+    lines = [
+        f"Sessions: {counts['sessions']:,}. Stages: {counts['stages']:,}. "
+        f"With an outcome: {counts['with_outcome']:,}. Rows written: {manifest['rows']:,}.",
+        *(f"Left out, {reason}: {count:,}." for reason, count in manifest["left_out"].items()),
+    ]
+    if omitted := manifest["not_in_this_format"]:
+        lines.append(f"Not in this format: {omitted[0].lower()}{omitted[1:]}")
+    if not manifest["identified"]:
+        lines.append(
+            "Ids are pseudonyms, dates are shifted, and names and numbers are masked. "
+            "Masking can miss things: read the file before you share it."
+        )
+    return lines
+
+
+def _writable(site: Site, out: Path) -> Path:
     out = out.resolve()
-    if (out.exists() and not out.is_file()) or not out.parent.is_dir():
+    if not out.parent.is_dir() or any(
+        p.exists() and not p.is_file() for p in (out, *companions(out))
+    ):
         raise Refused(f"Cannot write {out}. Name a file in a folder that exists.")
     if out.parent == site.home and out.name.startswith("stagewise.db"):
         raise Refused("That is the database itself. Name another file.")
-    with site.database.write() as db:
-        tasks = db.scalars(select(Task.name)).all()
-        if task is not None and task not in tasks:
-            raise Refused(f"There is no task {task}. The tasks are: {', '.join(tasks)}.")
-        audit(db, actor, "export identified" if identified else "export", str(out))
-    count = 0
-
-    def counted(records: Iterator[Record]) -> Iterator[Record]:
-        nonlocal count
-        for record in records:
-            count += file_format == "jsonl" or bool(_committed(record))
-            yield record
-
-    with site.database.read() as db:
-        records = counted(_records(db, task, identified))
-        if file_format == "jsonl":
-            write_json_lines(out, records)
-        else:
-            write_csv(out, COLUMNS, (row for record in records for row in _rows(record)))
-    return count
-
-
-def _records(db: Session, task: str | None, identified: bool) -> Iterator[Record]:
-    """Patient by patient, because a name found in one of their texts is masked in all of them."""
-    key = db.get_one(SiteValue, "pseudonym_key").value
-    users = db.scalars(select(User.name)).all()
-    in_order = select(EditSession).order_by(EditSession.created_at)
-    for patient in db.scalars(select(Patient).order_by(Patient.id)).all():
-        sessions = db.scalars(in_order.where(EditSession.patient == patient))
-        records = [session_record(session) for session in sessions]
-        if not identified:
-            names = names_in(set(_strings(records))) | names_among([patient.code, *users])
-            mask = Mask(key, patient.id, patient.code, names)
-            records = _masked("", records, mask)
-        yield from (record for record in records if task in (None, record["task"]))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    """Every text but the model's unverified ones, whose stray capitals would be read as names."""
-    if isinstance(value, dict):
-        value = [item for field, item in value.items() if field not in _UNVERIFIED]
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _strings(item)
-
-
-def _masked(field: str, value: Any, mask: Mask) -> Any:
-    """Any string is clinical text unless its field is known not to be, so new fields are safe."""
-    if isinstance(value, dict):
-        return {k: _masked(k, v, mask) for k, v in value.items() if k not in _OF_UNMASKED_TEXT}
-    if isinstance(value, list):
-        return [_masked(field, item, mask) for item in value]
-    if not isinstance(value, str) or field in _VOCABULARY or field in _HASHES:
-        return value
-    if field == "patient":
-        return mask.patient
-    if field in ("session", "clinician", "user"):
-        return pseudonym(mask.key, "session" if field == "session" else "user", value)
-    if field.endswith("_at"):
-        return (datetime.fromisoformat(value) + mask.shift).isoformat()
-    if field.endswith("_on"):
-        return (date.fromisoformat(value) + mask.shift).isoformat()
-    return outbound_text(value, mask)
-
-
-def _committed(record: Record) -> list[Record]:
-    return [stage for stage in record["stages"] if stage["committed_at"]]
-
-
-def _rows(record: Record) -> Iterator[Record]:
-    """A row per committed stage, with the outcomes on the last."""
-    stages = _committed(record)
-    current = {outcome["kind"]: outcome for outcome in record["outcomes"] if outcome["current"]}
-    outcomes = {
-        "outcome": record["outcome"],
-        "outcome_date": current.get("helped", {}).get("observed_on"),
-        "followup_phq9": current.get("phq9", {}).get("value"),
-        "followup_phq9_date": current.get("phq9", {}).get("observed_on"),
-    }
-    for stage in stages:
-        yield {
-            **record,
-            **stage,
-            "final": stage["final"] if stage["sent"] else "",
-            "sent": int(stage["sent"]),
-            "stages": stage["planned_stages"],
-            "phq9_total": stage["phq9"].get("total"),
-            "phq9_item9": stage["phq9"].get("item9"),
-            **(outcomes if stage is stages[-1] else dict.fromkeys(outcomes)),
-        }
+    return out

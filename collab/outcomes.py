@@ -1,23 +1,23 @@
 """How the patient fared. Entered at any time after a stage; a correction keeps the old entry."""
 
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat
 
 from collab.access import Actor, changing
 from collab.errors import Refused
 from collab.phq9 import Phq9
 from collab.sessions import TIME_ZONES, check_not_before
 from collab.site import Site
+from collab.tasks import definition
 from storage.tables.core import EditSession, Outcome
-
-HIGHEST = {"helped": 1, "phq9": 27, "phq9_item9": 3}
 
 
 class Measure(BaseModel):
-    kind: Literal["helped", "phq9", "phq9_item9"]
-    value: int | None
+    kind: Literal["helped", "outcome", "phq9", "phq9_item9"]
+    """`helped` is the outcome of the default task, and `outcome` that of any other."""
+    value: FiniteFloat | None
     """None withdraws the measure."""
     observed_on: date
 
@@ -36,22 +36,22 @@ def record_outcome(site: Site, actor: Actor, session_id: str, measures: list[Mea
         Phq9(total=values.get("phq9"), item9=values.get("phq9_item9")).check()
 
 
-def outcome_values(session: EditSession) -> dict[str, int]:
+def outcome_values(session: EditSession) -> dict[str, Any]:
     """The measures that stand, by kind. One that is missing is absent, never zero."""
     current = session.current_outcomes.items()
-    return {kind: int(held.value) for kind, held in current if held.value is not None}
+    return {kind: whole(held.value) for kind, held in current}
 
 
-def primary_outcome(session: EditSession) -> float | None:
-    """The task's primary measure on a scale from 0 to 1."""
-    kind = session.task.primary_outcome
-    value = outcome_values(session).get(kind)
-    return None if value is None else value / HIGHEST[kind]
+def whole(value: float | None) -> float | None:
+    """1 for 1.0, so that an answer or a total does not read as a fraction."""
+    return int(value) if value is not None and value == int(value) else value
 
 
 def _check(session: EditSession, measure: Measure) -> None:
-    if measure.value is not None and not 0 <= measure.value <= HIGHEST[measure.kind]:
-        raise Refused(f"The value for {measure.kind} must be from 0 to {HIGHEST[measure.kind]}.")
+    try:
+        definition(session.task).check(measure.kind, measure.value)
+    except ValueError as error:
+        raise Refused(f"The value for {measure.kind} {error}.") from None
     if measure.observed_on > date.today() + TIME_ZONES:
         raise Refused("An outcome cannot be dated in the future.")
     check_not_before(session, measure.observed_on, "An outcome cannot be dated")

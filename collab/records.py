@@ -1,59 +1,92 @@
-"""Everything logged about a session, as one identified record. docs/export.md names its fields."""
+"""Everything logged about a session, as one identified record. The codebook names its fields."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
 from collab.diff import edited_span
-from collab.outcomes import primary_outcome
+from collab.outcomes import outcome_values
 from collab.phq9 import worsened_item
+from collab.research.measures import measure
+from collab.tasks import Definition
 from models.policy.suggestion import Edit
 from storage.tables.core import Decision, EditSession, Round, Stage
+from storage.tables.privacy import AdverseEvent, Consent
 
 Record = dict[str, Any]
 FORMAT_VERSION = 1
 
 
-def session_record(session: EditSession) -> Record:
+def session_record(
+    session: EditSession, task: Definition, consent: Consent, events: Sequence[AdverseEvent]
+) -> Record:
+    """The session and its stages. `add_log` adds how they came to be."""
     current = session.current_outcomes.values()
+    outcome = outcome_values(session).get(task.kind)
+    totals = [s.phq9["total"] for s in session.committed_stages if "total" in s.phq9]
     return {
         "format": FORMAT_VERSION,
+        "identified": True,
         "session": session.id,
-        "task": session.task.name,
+        "task": task.name,
         "patient": session.patient.code,
         "clinician": session.clinician.name,
-        **_fields(
-            session, "policy arm status planned_stages end_reason created_at closed_at due_on"
-        ),
+        **_fields(session, "policy arm status planned_stages created_at closed_at due_on"),
         "cautions": session.patient.cautions,
-        "outcome": primary_outcome(session),
+        "consent": _fields(consent, "training rating export given_on"),
+        "outcome": outcome,
+        "reward": task.reward(outcome, totals[0] if totals else None),
         "outcomes": [
-            _entry(outcome, "kind value observed_on") | {"current": outcome in current}
-            for outcome in session.outcomes
+            _entry(entry, "kind value observed_on") | {"current": entry in current}
+            for entry in session.outcomes
         ],
-        "plan_changes": [
-            _entry(change, "old_status old_planned_stages old_end_reason")
-            for change in session.plan_changes
+        "adverse_events": [
+            _fields(event, "occurred_on kind serious related description")
+            | _fields(event, "recorded_by retracted_by created_at")
+            for event in events
         ],
-        "stages": [_stage(s) for s in session.stages if s.committed_at or s.first_typed_at],
+        "task_definition": task.model_dump(),
+        "stages": [_stage(stage) for stage in session.stages if _written_in(stage)],
     }
 
 
+def add_log(record: Record, session: EditSession) -> None:
+    record["end_reason"] = session.end_reason
+    record["plan_changes"] = [
+        _entry(change, "old_status old_planned_stages old_end_reason")
+        for change in session.plan_changes
+    ]
+    for entry, stage in zip(record["stages"], filter(_written_in, session.stages), strict=True):
+        places = {round_.id: place for place, round_ in enumerate(stage.rounds)}
+        entry |= {
+            "uncommitted_text": None if stage.committed_at else stage.text,
+            **_fields(stage, "final_q final_q_fingerprint cautions failed_asks"),
+            "locked_sentences": stage.locked,
+            "rounds": [_round(round_) for round_ in stage.rounds],
+            "decisions": [_decision(d, places[d.round_id], stage) for d in stage.decisions],
+            "amendments": [_entry(old, "old_text old_sent reason") for old in stage.amendments],
+        }
+
+
+def committed(record: Record) -> list[Record]:
+    return [stage for stage in record["stages"] if stage["committed_at"]]
+
+
+def _written_in(stage: Stage) -> bool:
+    return bool(stage.committed_at or stage.first_typed_at)
+
+
 def _stage(stage: Stage) -> Record:
-    places = {round_.id: place for place, round_ in enumerate(stage.rounds)}
     return {
         "stage": stage.number,
+        "clinician": (stage.author or stage.session.clinician).name,
         "context": stage.context,
         "phq9": stage.phq9,
-        "worsened_item": worsened_item(stage),
+        "worsened_item": worsened_item(stage) if "answers" in stage.phq9 else None,
         "draft": stage.draft or stage.text,
         "final": stage.text if stage.committed_at else None,
-        "uncommitted_text": None if stage.committed_at else stage.text,
-        **_fields(stage, "sent final_q final_q_fingerprint planned_stages cautions failed_asks"),
-        **_fields(stage, "opened_at first_typed_at committed_at"),
-        "locked_sentences": stage.locked,
-        "rounds": [_round(round_) for round_ in stage.rounds],
-        "decisions": [_decision(d, places[d.round_id], stage) for d in stage.decisions],
-        "amendments": [_entry(old, "old_text old_sent reason") for old in stage.amendments],
+        **_fields(stage, "sent planned_stages opened_at first_typed_at committed_at"),
+        **measure(stage).summary(stage),
     }
 
 

@@ -34,7 +34,7 @@ def check_message(text: str, context: str = "") -> None:
 def request_for(stage: Stage, draft: str | None = None) -> policy.Request:
     """A round's text is its own draft, so `draft` is given only to score a final."""
     check_message(stage.text, stage.context)
-    return policy.Request(text=stage.text, draft=draft, **_circumstances(stage, stage.text))
+    return policy.Request(text=stage.text, draft=draft, **circumstances(stage, stage.text))
 
 
 def logged(request: policy.Request) -> dict[str, Any]:
@@ -44,15 +44,15 @@ def logged(request: policy.Request) -> dict[str, Any]:
 
 def still_applies(round_: Round, stage: Stage) -> bool:
     """Whether the context, history, plan, cautions and locks are as the round saw them."""
-    current = _PLAIN.dump_python(_circumstances(stage, round_.request["text"]), mode="json")
-    return all(round_.request[name] == value for name, value in current.items())
+    current = _PLAIN.dump_python(circumstances(stage, round_.request["text"]), mode="json")
+    return all(round_.request.get(name, value) == value for name, value in current.items())
 
 
 def suggestion_of(round_: Round) -> policy.Suggestion:
     return _SUGGESTION.validate_python(round_.suggestion)
 
 
-def _circumstances(stage: Stage, text: str) -> dict[str, Any]:
+def circumstances(stage: Stage, text: str) -> dict[str, Any]:
     session = stage.session
     return {
         "context": _context(stage),
@@ -62,6 +62,8 @@ def _circumstances(stage: Stage, text: str) -> dict[str, Any]:
         ),
         "stages": stage.planned_stages if stage.committed_at else session.planned_stages,
         "cautions": tuple(stage.cautions if stage.committed_at else session.patient.cautions),
+        "locks": tuple(session.task.locks),
+        "locked_phrases": tuple(session.task.locked_phrases),
         "locked": tuple(
             found.span()
             for sentence in stage.locked

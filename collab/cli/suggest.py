@@ -15,6 +15,10 @@ from collab.policies import STARTER
 from models.policy.suggestion import CAUTIONS, Suggestion
 from storage.files.reader import Row, read_table
 
+Encoding = Annotated[
+    str | None, Option(help="A text file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
+]
+
 
 def suggest(
     text: Annotated[str | None, Argument(help="The draft.")] = None,
@@ -22,7 +26,7 @@ def suggest(
         Path | None,
         Option(
             "--input",
-            help="A table with `text`: csv, tsv, xlsx or jsonl.",
+            help="A table with `text`: csv, tsv, xlsx, parquet or jsonl.",
             exists=True,
             dir_okay=False,
         ),
@@ -31,7 +35,7 @@ def suggest(
     cautions: Annotated[str, Option(help=f"Any of {', '.join(CAUTIONS)}, with commas.")] = "",
     policy: PolicyName = STARTER,
     as_json: Annotated[bool, Option("--json", help="Print a JSON line per input.")] = False,
-    encoding: Annotated[str, Option(help="The input file's encoding.")] = "utf-8-sig",
+    encoding: Encoding = None,
 ) -> None:
     """Suggest refinements for a draft, or for each row of a file. Nothing is stored."""
     if (text is None) == (input_file is None):

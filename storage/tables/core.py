@@ -111,6 +111,16 @@ class Task(Base):
     name: Mapped[str] = mapped_column(unique=True)
     primary_outcome: Mapped[str]
     """The `Outcome.kind` that a policy learns from."""
+    outcome_type: Mapped[str]
+    outcome_label: Mapped[str]
+    lowest: Mapped[float]
+    highest: Mapped[float]
+    higher_is_better: Mapped[bool]
+    questions: Mapped[list[dict[str, Any]]]
+    """Each has a `key` and a `text`. With none, a rating study asks its default questions."""
+    locks: Mapped[list[str]]
+    locked_phrases: Mapped[list[str]]
+    created_at: Mapped[datetime | None] = mapped_column(default=now)
 
 
 class Patient(Base):
@@ -136,8 +146,9 @@ class EditSession(Base):
     planned_stages: Mapped[int | None]
     due_on: Mapped[date]
     end_reason: Mapped[Prose]
-    created_at: Mapped[Created]
+    created_at: Mapped[Created] = mapped_column(index=True)
     closed_at: Mapped[datetime | None]
+    import_id: Mapped[str | None] = mapped_column(ForeignKey("imports.id"), index=True)
 
     patient: Mapped[Patient] = relationship()
     task: Mapped[Task] = relationship()
@@ -186,6 +197,7 @@ class Stage(Base):
     locked: Mapped[list[str]] = mapped_column(default=list)
     """Sentences the clinician locked, by their text, so that a lock survives edits around it."""
     revision: Mapped[int] = mapped_column(default=0)
+    """Still 0 in a committed stage only if it was imported."""
     writer: Mapped[str | None]
     """The browser tab whose typing made this revision."""
     failed_asks: Mapped[int] = mapped_column(default=0)
@@ -194,6 +206,8 @@ class Stage(Base):
     opened_at: Mapped[Created]
     first_typed_at: Mapped[datetime | None]
     committed_at: Mapped[datetime | None]
+    author_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    """Who committed it."""
     sent: Mapped[bool | None]
     planned_stages: Mapped[int | None]
     """The session's plan at the commit."""
@@ -203,6 +217,7 @@ class Stage(Base):
     final_q_fingerprint: Mapped[str | None]
 
     session: Mapped[EditSession] = relationship(back_populates="stages")
+    author: Mapped[User | None] = relationship()
     rounds: Mapped[list["Round"]] = relationship(order_by="Round.id")
     decisions: Mapped[list["Decision"]] = relationship(order_by="Decision.id")
     amendments: Mapped[list["Amendment"]] = relationship(order_by="Amendment.id")
@@ -234,7 +249,7 @@ class Decision(Base):
     __tablename__ = "decisions"
     id: Mapped[Id]
     stage_id: Mapped[StageId]
-    round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id", ondelete="CASCADE"))
+    round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id", ondelete="CASCADE"), index=True)
     user_id: Mapped[UserId]
     kind: Mapped[str]
     candidate: Mapped[int | None]

@@ -1,13 +1,15 @@
 import csv
 import stat
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
-from storage.files.reader import UnreadableTable, read_table
-from storage.files.writer import FORMULA_STARTS, write_csv, write_json_lines
+from storage.files import cells, rows
+from storage.files.reader import UnreadableTable, open_table, read_table
+from storage.files.writer import write_json_lines, write_table
 
 CLEAN = [{"text": "Rest, then walk.", "context": "Café ≥ 2"}, {"text": "NA", "context": "007"}]
 
@@ -42,8 +44,10 @@ def test_files_as_people_save_them_give_the_same_rows(read, name, content):
 
 def test_a_workbook_gives_the_same_rows_under_excels_numbers(tmp_path):
     book = Workbook()
-    for cells in (["Drafts"], [], ["Text", "Context"], CLEAN[0].values(), [], CLEAN[1].values()):
-        book.active.append(list(cells))
+    book.active.append(["About this workbook"])
+    sheet = book.create_sheet()
+    for values in ([], ["Drafts"], ["Text", "Context"], CLEAN[0].values(), [], CLEAN[1].values()):
+        sheet.append([None, *values])
     book.save(tmp_path / "a.xlsx")
 
     rows = read_table(tmp_path / "a.xlsx", "text")
@@ -87,9 +91,11 @@ def test_a_bad_json_line_does_not_quote_its_text(read):
         ("a.csv", "draft\nWalk.\n", "No column is named `text`"),
         ("a.csv", "text\n", "has no rows"),
         ("a.csv", 'text\nWalk.\n"Rest.\nSleep.\n', "Line 3 has a quotation mark"),
-        ("a.csv", "text\nCafé\n".encode("cp1252"), "Windows-1252. Add --encoding cp1252"),
-        ("a.csv", "text\nCafé\n".encode("utf-16"), "UTF-16. Add --encoding utf-16"),
-        ("a.jsonl", '{"text": "Walk."}'.encode("utf-16-le"), "UTF-16. Add --encoding utf-16"),
+        ("a.csv", "text\nГуляйте\n".encode("cp1251"), "name its encoding"),
+        ("a.csv", "text\nCafé\n".encode() + b"\xe9", "name its encoding"),
+        ("a.csv", "Log\nid;Body\n1;Walk, rest\n", "headers found are: id, Body"),
+        ("a.csv", "", "has no rows"),
+        ("a.parquet", "text\nWalk.\n", "not Parquet"),
         ("a.xlsx", "text\nWalk.\n", "not an Excel workbook"),
         ("a.xls", "", "Save it as .csv"),
     ],
@@ -99,21 +105,78 @@ def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, messa
         read(name, content)
 
 
-def test_another_encoding_is_read_when_it_is_named(read):
-    assert read("a.csv", "text\nCafé\n".encode("utf-16"), encoding="utf-16")[0].cells == {
-        "text": "Café"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-8-sig"])
+def test_excels_encodings_are_read_unasked(read, encoding):
+    assert read("a.csv", "text\n“Café” – 5 €\n".encode(encoding))[0].cells == {
+        "text": "“Café” – 5 €"
     }
 
 
-@given(st.lists(st.text("=+-@'\"\t\r\n ,;aé1", min_size=1), min_size=1, max_size=5))
-def test_no_cell_is_a_formula_and_every_text_can_be_restored(tmp_path_factory, texts):
-    path = tmp_path_factory.getbasetemp() / "safe.csv"
-    write_csv(path, ["text"], [{"text": text} for text in texts])
+def test_another_encoding_is_read_when_it_is_named(read):
+    [row] = read("a.csv", "text\nГуляйте\n".encode("cp1251"), encoding="cp1251")
 
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        cells = [row["text"] for row in csv.DictReader(file)]
-    assert not any(cell.lstrip().startswith(FORMULA_STARTS) for cell in cells)
-    assert [cell.removeprefix("'") for cell in cells] == texts
+    assert row.cells == {"text": "Гуляйте"}
+
+
+@pytest.mark.parametrize("ending", [".csv", ".xlsx", ".parquet"])
+def test_a_table_past_the_limit_is_refused_on_opening(tmp_path, monkeypatch, ending):
+    write_table(tmp_path / f"a{ending}", ending, {"text": str}, [{"text": "Walk."}] * 3)
+    monkeypatch.setattr(rows, "MAX_ROWS", 3)
+    open_table(tmp_path / f"a{ending}", ["text"])
+    monkeypatch.setattr(rows, "MAX_ROWS", 2)
+
+    with pytest.raises(UnreadableTable, match="more than 2 rows"):
+        open_table(tmp_path / f"a{ending}", ["text"])
+
+
+PIECES = [*"=+-@'\"\t\r\n ,;aé1&\x01😀", "NA", "007", "_x000D_", "<r>", "</r>"]
+TEXTS = st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), min_size=1, max_size=9)
+
+
+@pytest.mark.parametrize("ending", [".csv", ".tsv", ".xlsx", ".parquet"])
+@given(TEXTS)
+def test_every_text_comes_back_unchanged(tmp_path_factory, ending, texts):
+    path = tmp_path_factory.getbasetemp() / f"back{ending}"
+    write_table(path, ending, {"text": str, "n": int}, [{"text": text, "n": 1} for text in texts])
+
+    assert [row.cells["text"] for row in read_table(path, "text")] == texts
+
+
+def test_no_cell_is_a_formula(tmp_path):
+    texts = [{"text": text} for text in ("=1+1", " +1", "-1", "@A1", "\t=A1", "'Tis")]
+    for ending in (".csv", ".xlsx"):
+        write_table(tmp_path / f"a{ending}", ending, {"text": str}, texts)
+
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["text"][0] for row in csv.DictReader(file)] == ["'"] * 6
+    assert {cell.data_type for [cell] in load_workbook(tmp_path / "a.xlsx").active} == {"s"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("0,5", 0.5), (" 1.25", 1.25), ("−3", -3), (7, 7), ("NA", None), ("1e2", 100)],
+)
+def test_numbers_are_read_as_they_are_spelled(cell, value):
+    assert cells.number(cell) == value
+
+
+@pytest.mark.parametrize("cell", ["1,234", "1.234,5", "inf", "1e999", "seven", [1]])
+def test_a_doubtful_number_is_refused(cell):
+    with pytest.raises(ValueError):
+        cells.number(cell)
+
+
+@pytest.mark.parametrize("cell", ["2026-04-03", "2026/04/03", "3.4.2026", "3 Apr 2026", "03/04/26"])
+def test_dates_are_read_as_they_are_spelled(cell):
+    day_first = cells.day_comes_first([cell, "25/04/2026"])
+
+    assert cells.moment(cell, day_first).date() == date(2026, 4, 3)
+
+
+@pytest.mark.parametrize("cell", ["03/04/2026", "April 2026", "12", "2026-02-30", "0001-01-01"])
+def test_a_doubtful_date_is_refused(cell):
+    with pytest.raises(ValueError):
+        cells.moment(cell)
 
 
 def test_a_failed_export_leaves_the_earlier_file_as_it_was(tmp_path):

@@ -1,11 +1,11 @@
-// The two Plotly charts. Plotly is large, so it loads after the page is usable.
+// Plotly charts. Plotly is large, so it loads after the page is usable.
 
 import { h, twoPlaces } from "./dom.js";
 
 // These read on both the light and the dark background.
 const INK = "#76858b";
 const GRID = "rgba(118, 133, 139, 0.2)";
-const ACCENT = "#169a91";
+export const ACCENT = "#169a91";
 const LONGEST_HOVER = 240;
 
 const loaded = new Promise((onload) =>
@@ -66,8 +66,20 @@ const line = (name, x, y, hovertext, main) => ({
 });
 
 function chart(label, axis, height, lines) {
-  const element = h(".chart", { role: "img", "aria-label": label, style: `height: ${height}px` });
   const { x } = lines[0];
+  return plot(label, height, lines, {
+    xaxis: {
+      title: { text: axis, standoff: 4, font: { size: 12 } },
+      dtick: Math.ceil(x.length / 12),
+      range: [Math.min(...x) - 0.4, Math.max(...x) + 0.4],
+    },
+    yaxis: { range: [-0.06, 1.06], dtick: 0.5 },
+  });
+}
+
+/** Plotly traces in the app's look. Users' text must go through `plain`. */
+export function plot(label, height, traces, { xaxis, yaxis, ...more } = {}) {
+  const element = h(".chart", { role: "img", "aria-label": label, style: `height: ${height}px` });
   const fixed = { fixedrange: true, zeroline: false, gridcolor: GRID };
   const layout = {
     height,
@@ -77,33 +89,30 @@ function chart(label, axis, height, lines) {
     plot_bgcolor: "rgba(0,0,0,0)",
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     hoverlabel: { align: "left", bgcolor: "#1f2a2e", bordercolor: INK, font: { color: "#fff" } },
-    xaxis: {
-      ...fixed,
-      showgrid: false,
-      title: { text: axis, standoff: 4, font: { size: 12 } },
-      dtick: Math.ceil(x.length / 12),
-      range: [Math.min(...x) - 0.4, Math.max(...x) + 0.4],
-    },
-    yaxis: { ...fixed, range: [-0.06, 1.06], dtick: 0.5 },
+    xaxis: { ...fixed, showgrid: false, ...xaxis },
+    yaxis: { ...fixed, ...yaxis },
+    ...more,
   };
   // Runs once the chart has a width, whenever that changes, and when it leaves the page.
   const observer = new ResizeObserver(async () => {
     await loaded;
     const width = element.clientWidth;
-    if (width) Plotly.react(element, lines, { ...layout, width }, { displayModeBar: false });
+    if (width) Plotly.react(element, traces, { ...layout, width }, { displayModeBar: false });
     else if (!element.isConnected) (observer.disconnect(), Plotly.purge(element));
   });
   observer.observe(element);
   return element;
 }
 
-/** The text around its first change, wrapped, and escaped because Plotly reads a subset of HTML. */
+/** Escaped, because Plotly reads a subset of HTML. */
+export const plain = (text) =>
+  String(text).replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+/** The text around its first change, wrapped. */
 function hoverText(text, draft) {
   const changed = text.split("").findIndex((unit, index) => unit !== draft[index]);
   const start = text.length > LONGEST_HOVER ? Math.max(0, changed - 60) : 0;
   const end = start + LONGEST_HOVER;
   const shown = (start ? "…" : "") + text.slice(start, end) + (end < text.length ? "…" : "");
-  return (shown.match(/\S.{0,55}(?=\s|$)|\S{56}/g) ?? [])
-    .map((part) => part.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`))
-    .join("<br>");
+  return (shown.match(/\S.{0,55}(?=\s|$)|\S{56}/g) ?? []).map(plain).join("<br>");
 }

@@ -80,16 +80,33 @@ export function flagDialog(sync, round_id, candidate) {
   );
 }
 
+const answers = (task) => (task.name === "intervention" ? ["Did not help", "Helped"] : ["No", "Yes"]);
+
+/** A value of the task's own outcome, in words. */
+export function outcomeText(task, value) {
+  const answer = (task.outcome_type === "binary" && answers(task)[value]) || value;
+  return task.name === "intervention" && answer !== value ? answer : `${task.outcome_label} · ${answer}`;
+}
+
+function outcomeInput(task, value) {
+  if (task.outcome_type === "binary" && Number.isInteger(value ?? 0))
+    return numberSelect(answers(task), value);
+  const [min, max] = [task.lowest, task.highest];
+  return h("input", { type: "number", step: "any", min, max, value, placeholder: `${min} to ${max}` });
+}
+
 export function outcomeDialog(sync) {
-  const held = sync.view.outcomes;
+  const { outcomes: held, task } = sync.view;
+  const kind = task.name === "intervention" ? "helped" : "outcome";
+  const asked = task.outcome_type !== "phq9_fall";
   const dated = (measure) => dateInput(measure?.observed_on ?? today(), { max: today() });
-  const helped = numberSelect(["Did not help", "Helped"], held.helped?.value);
+  const own = outcomeInput(task, held[kind]?.value);
   const total = numberSelect(TOTALS, held.phq9?.value);
   const item9 = numberSelect(FREQUENCIES, held.phq9_item9?.value);
-  const [helpedOn, phq9On] = [dated(held.helped), dated(held.phq9 ?? held.phq9_item9)];
+  const [ownOn, phq9On] = [dated(held[kind]), dated(held.phq9 ?? held.phq9_item9)];
   const measures = () =>
     [
-      ["helped", helped, helpedOn],
+      [kind, own, ownOn],
       ["phq9", total, phq9On],
       ["phq9_item9", item9, phq9On],
     ].map(([kind, value, date]) => ({ kind, value: numberIn(value), observed_on: date.value }));
@@ -98,7 +115,7 @@ export function outcomeDialog(sync) {
   dialog(
     "Outcome",
     [
-      h(".pair", field("Did the session help?", helped), field("Date observed", helpedOn)),
+      asked && h(".pair", field(task.outcome_label, own), field("Date observed", ownOn)),
       h(".pair", field("Follow-up PHQ-9 total", total), field("Date of the PHQ-9", phq9On)),
       field(ITEM_9, item9),
       h(

@@ -3,40 +3,16 @@ import json
 import os
 import re
 from datetime import date
-from pathlib import Path
 
 import pytest
 from sqlalchemy import select
 
 from collab.access import COMMAND_LINE, Actor
 from collab.errors import Forbidden, Refused
-from collab.export import COLUMNS, export
-from collab.outcomes import Measure, record_outcome
-from collab.sessions import end_session
-from collab.stages import amend_stage
-from collab.suggestions import accept, flag_candidate
+from collab.export import export
 from storage.tables.core import AuditEvent
+from tests.collab.research.conftest import PRIVATE
 from tests.scripted import ESPRESSO, TEA
-
-PRIVATE = "Maria (P07) is on 415-555-0132."
-
-
-@pytest.fixture
-def story(desk):
-    """A session that has identifying text in every field that takes text."""
-    desk.ask(f"Hi Maria. {PRIVATE} {ESPRESSO}", context=PRIVATE, locked=[PRIVATE])
-    desk.on_round(flag_candidate, 0, PRIVATE)
-    desk.on_round(accept, 1)
-    desk.commit(phq9={"total": 14, "item9": 0})
-    desk.ask(PRIVATE)
-    desk.commit()
-    desk.do(amend_stage, 2, desk.view["stages"][1]["revision"], "=1+1 walks", True, PRIVATE)
-    desk.commit("Unsent.", sent=False)
-    desk.write(PRIVATE)
-    desk.do(end_session, False, PRIVATE)
-    desk.do(record_outcome, [Measure(kind="helped", value=1, observed_on=date.today())])
-    desk.site.policy.wait()
-    return desk
 
 
 def test_the_default_export_holds_the_whole_round_and_no_identifier(story, exported):
@@ -99,13 +75,18 @@ def test_the_table_has_a_row_per_committed_stage_and_the_outcome_last(
     open_desk("P12").commit("No outcome yet.")
     open_desk("P13").write("Not committed.")
 
-    assert export(site, COMMAND_LINE, tmp_path / "out.csv") == 2
+    assert (
+        export(site, COMMAND_LINE, tmp_path / "out.csv")["left_out"][
+            "sessions with no committed stage"
+        ]
+        == 1
+    )
 
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [(r["stage"], r["final"], r["sent"], r["outcome"], r["status"]) for r in rows[1:]] == [
         ("2", "'=1+1 walks", "1", "", "abandoned"),
-        ("3", "", "0", "1.0", "abandoned"),
+        ("3", "", "0", "1", "abandoned"),
         ("1", "No outcome yet.", "1", "", "open"),
     ]
     assert rows[0]["phq9_total"] == "14"
@@ -130,11 +111,3 @@ def test_an_export_replaces_nothing_but_a_plain_file(site, tmp_path):
 
     with pytest.raises(Refused, match="Name a file"):
         export(site, COMMAND_LINE, tmp_path / "pipe", file_format="csv")
-
-
-def test_the_manual_names_every_exported_field(story, exported):
-    manual = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
-    fields = set(COLUMNS)
-    json.loads(json.dumps(exported()), object_hook=fields.update)
-
-    assert {name for name in fields - {"sound"} if f"`{name}`" not in manual} == set()

@@ -1,0 +1,1 @@
+"""Trajectories in and out, and what the Research page shows of them."""
