@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, Literal, get_args
 
-from sqlalchemy import ColumnElement, SQLColumnExpression, false, func, insert, select
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, false, func, insert, select
 from sqlalchemy.orm import Session
 
 from collab.access import Actor, audit
@@ -34,7 +34,7 @@ def left_out(db: Session, purpose: Purpose, *where: ColumnElement[bool]) -> dict
     answers = select(_answer(purpose, EditSession.patient_id).label("answer"))
     chosen = answers.select_from(EditSession).where(*where).subquery()
     counts = db.execute(select(chosen.c.answer, func.count()).group_by(chosen.c.answer))
-    sessions = {answer: count for answer, count in counts}
+    sessions = {row[0]: row[1] for row in counts}
     return {"refused": sessions.get(False, 0), "unrecorded": sessions.get(None, 0)}
 
 
@@ -68,7 +68,7 @@ def attest(db: Session, actor: Actor, patients: Mapping[int, Mapping[str, Any]])
         audit(db, actor, "attest consent", f"{len(rows)} patients")
 
 
-def current_consents(db: Session, patient_ids: Iterable[int]) -> dict[int, Consent]:
+def current_consents(db: Session, patient_ids: Iterable[int] | Select[int]) -> dict[int, Consent]:
     """The entry in force for each of the patients who has one."""
     entries = select(Consent).where(Consent.patient_id.in_(patient_ids)).order_by(Consent.id)
     return {entry.patient_id: entry for entry in db.scalars(entries)}

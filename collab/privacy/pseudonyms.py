@@ -1,7 +1,7 @@
 """Ids and choices that are stable at one site, and cannot be traced back without its key."""
 
-import hmac
 from dataclasses import dataclass, field
+from hashlib import blake2s
 
 from sqlalchemy.orm import Session
 
@@ -11,11 +11,11 @@ from storage.tables.core import SiteValue
 
 @dataclass(frozen=True)
 class Pseudonyms:
-    key: str = field(repr=False)
+    key: bytes = field(repr=False)
 
     @classmethod
     def of(cls, db: Session) -> "Pseudonyms":
-        return cls(db.get_one(SiteValue, "pseudonym_key").value)
+        return cls(blake2s(db.get_one(SiteValue, "pseudonym_key").value.encode()).digest())
 
     def patient(self, code: str) -> str:
         """By code, not by row id, which SQLite gives out again after an erasure."""
@@ -29,7 +29,7 @@ class Pseudonyms:
 
     def number(self, *what: object) -> int:
         """256 bits that depend on `what` and on the key."""
-        return int.from_bytes(hmac.digest(self.key.encode(), repr(what).encode(), "sha256"))
+        return int.from_bytes(blake2s(repr(what).encode(), key=self.key).digest())
 
     def _id(self, kind: str, identity: str) -> str:
         return f"{kind}-{self.number(kind, identity) % 16**12:012x}"

@@ -1,7 +1,7 @@
 """What patients agreed to, what went wrong for them, and what is left of those who withdrew."""
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
@@ -43,6 +43,15 @@ class AdverseEvent(Base):
     created_at: Mapped[Created]
 
 
+class HiddenPhrase(Base):
+    """Words that a clinician asked to have masked in all of a patient's texts."""
+
+    __tablename__ = "hidden_phrases"
+    id: Mapped[Id]
+    patient_id: Mapped[PatientId]
+    text: Mapped[str]
+
+
 class EntityReading(Base):
     """The entity model's answer on one doubtful word, filed under a keyed hash of the question."""
 
@@ -57,7 +66,10 @@ class Withdrawal(Base):
     """All that stays of an erased patient, so that an old file cannot bring them back."""
 
     __tablename__ = "withdrawals"
-    pseudonym: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[Id]
+    pseudonym: Mapped[str]
+    tallies: Mapped[list[dict[str, Any]]]
+    """Their share of the adverse-event counts, since harm is a common reason to withdraw."""
     scrubbed: Mapped[bool] = mapped_column(default=False)
     """The files have been rewritten, so the deleted rows cannot be recovered from them."""
     created_at: Mapped[Created]

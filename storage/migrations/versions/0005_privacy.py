@@ -1,4 +1,4 @@
-"""Consent, adverse events, the entity model's readings, and withdrawals."""
+"""Consent, adverse events, what masking remembers, and withdrawals."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -37,9 +37,16 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False, index=True),
         sa.Column("kind", sa.Text(), nullable=False),
     )
+    _create_under(
+        ("patient_id", sa.Integer(), "patients.id"),
+        "hidden_phrases",
+        sa.Column("text", sa.Text(), nullable=False),
+    )
     op.create_table(
         "withdrawals",
-        sa.Column("pseudonym", sa.Text(), primary_key=True),
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("pseudonym", sa.Text(), nullable=False),
+        sa.Column("tallies", sa.JSON(), nullable=False),
         sa.Column("scrubbed", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
     )

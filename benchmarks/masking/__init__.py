@@ -1,0 +1,1 @@
+"""Recall, over-masking and speed of the masking."""

@@ -1,0 +1,254 @@
+"""Names of people and places. Most words are cleared or caught by their sort and their
+neighbours; each of the rest becomes a question for the entity model.
+"""
+
+import re
+from collections.abc import Iterator, Set
+
+from models.privacy import cues
+from models.privacy.dates import MONTH_WORDS
+from models.privacy.found import Found, Question
+from models.privacy.lexicon import ORDINARY, Sort, lexicon, unaccented
+
+_LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])*+"
+WORD = re.compile(rf"(?<![^\W_]['’])(?<![^\W_])((?:[OoDd]['’](?=\w{{3}}))?{_LETTERS})")
+"""Its letters, without "'s" or "'ll"."""
+_GRAMMAR = frozenset(
+    """i a an the and but so or for if to of in on at is are was has have had there again all you
+    your we he she it they this that how what when who do please said says about with not
+    """.split()  # noqa: SIM905
+)
+_SHORT_NAMES = frozenset({"ed", "mo", "si", "na", "po", "tai", "chi", "nan", "eve", "alexa"})
+_NEAR = 28
+_WINDOW = re.compile(r"(?:\S+[ ]+){0,4}\S*\Z"), re.compile(r"[^\s.!?]*(?:[ ]+[^\s.!?]+){0,4}[.!?]?")
+
+# Steps of `Lexicon.lean`: "john" is below the first, "mark" the third, "will" above the last.
+NEVER_A_WORD, SELDOM_A_WORD, MOSTLY_A_NAME, OFTEN_A_NAME, SELDOM_A_NAME = -2.6, -1.0, 0.6, 1.3, 2.0
+
+# The entity model's probability from which a word is a name, by how much else suggests that.
+LIKELY, UNKNOWN_WORD, POSSIBLE, UNLIKELY = 0.02, 0.08, 0.3, 0.7
+
+
+class Word:
+    """A word in its place."""
+
+    def __init__(self, found: re.Match[str]) -> None:
+        self.start, self.end = found.span()
+        self.text, self.lower = found[0], found[0].lower()
+        self.before = found.string[max(0, self.start - _NEAR) : self.start]
+        self.after = found.string[self.end : self.end + _NEAR]
+        self.sort = lexicon().sort(self.lower)
+        self.capital = self.text[0].isupper() and not self.text.isupper()
+        self.opens = _opens_sentence(self.before)
+        self.stands_out = self.capital and not self.opens
+        self._whole = found.string
+
+    @property
+    def placed_like_name(self) -> bool:
+        if cues.TAKES_OBJECT.match(self.after) and not cues.SURELY_PERSON.search(self.before):
+            return False
+        if self.opens:
+            return bool(cues.ACTS.match(self.after) or cues.ENDS.match(self.after))
+        return bool(cues.LEADS_TO_PERSON.search(self.before) or cues.SPEAKS.match(self.after))
+
+    def found(self, threshold: float = 0) -> Found:
+        """As a name: for certain, or if the model gives it more than `threshold`."""
+        kind = "place" if cues.LEADS_TO_PLACE.search(self.before) else "name"
+        question = self._question(threshold, kind) if threshold else None
+        return Found(self.start, self.end, kind, question)
+
+    def _question(self, threshold: float, kind: str) -> Question:
+        left = _WINDOW[0].search(self._whole[max(0, self.start - 60) : self.start])
+        right = _WINDOW[1].match(self._whole[self.end : self.end + 60])
+        before, after = (side[0] if side else "" for side in (left, right))
+        key = f"{self.lower} {threshold}"
+        if self.sort is Sort.WORD:
+            key += f" {before.split()[-1:]}" if cues.LEADS_TO_PERSON.search(before) else f" {kind}"
+        elif self.sort in ORDINARY or (self.sort is Sort.NAME and self.lower in lexicon().counts):
+            key += re.sub(r"\d+", "0", f" {before.split()[-1:]} {after.split()[:1]}".lower())
+        rare = self.sort not in ORDINARY and lexicon().is_rare(self.lower) and threshold < UNLIKELY
+        rare = rare and not cues.ABOUT_DRUGS.search(before)
+        return Question(f"{key} {rare}", before, self.text[:40], after, rare, threshold)
+
+
+def names(text: str, worth_a_look: Set[str]) -> Iterator[Found]:
+    """In order. A word not in `worth_a_look` is a name only as the next part of one."""
+    last: Found | None = None
+    waiting = sorted({at for word in worth_a_look for at in _places(text, word)}, reverse=True)
+    while waiting:
+        match = WORD.match(text, waiting.pop())
+        follows = last and match and match.start() == last.end + 1 and text[last.end] in " -"
+        if not match or not (follows or match[0] in worth_a_look):
+            continue
+        word = Word(match)
+        found = (_next_part(word, last) if follows and last else None) or _judge(word)
+        if found and not _is_exempt(text, word):
+            yield found
+            if waiting[-1:] != [word.end + 1]:
+                waiting.append(word.end + 1)
+            ends = follows and word.sort is Sort.WORD and not word.before.endswith("-")
+            last = None if ends else found  # or a whole heading would follow its first name
+
+
+def _places(text: str, word: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(word, at + 1)) >= 0:
+        yield at
+
+
+def used_as_name(text: str, known: Set[str]) -> Iterator[Found]:
+    """Where words that are `known` to name someone do so again, as "rose" does not always."""
+    for word in (Word(m) for m in WORD.finditer(text) if unaccented(m[0].lower()) in known):
+        if _is_month(word) or _is_exempt(text, word):
+            continue
+        opens = word.capital and not cues.TAKES_OBJECT.match(word.after)
+        cued = cues.SPEAKS.match(word.after) or cues.SURELY_PERSON.search(word.before)
+        cued = cued or cues.INTRODUCTION.search(word.before)
+        if word.sort not in ORDINARY or word.stands_out or opens or cued:
+            yield word.found()
+
+
+def _judge(word: Word) -> Found | None:
+    """A name for certain, a question, or None for an ordinary word."""
+    if _is_titled(word):
+        return word.found()
+    if word.sort is Sort.KEPT or word.lower in _GRAMMAR or word.lower in cues.CUE_WORDS:
+        return _short_name(word)
+    if word.sort is Sort.WORD:
+        return _plain_word(word)
+    if word.sort is Sort.BOTH:
+        return None if _is_month(word) else _word_or_name(word)
+    return _no_word(word)
+
+
+def _is_titled(word: Word) -> bool:
+    if word.lower in cues.CUE_WORDS or not cues.TITLE.search(word.before):
+        return False
+    if word.lower in _GRAMMAR:
+        return word.text in ("He", "Do", "So", "An", "To") and "." not in word.before[-2:]
+    if word.sort not in ORDINARY:
+        return True
+    if word.text[0].isupper():
+        plain = word.lower not in lexicon().names and cues.COMMON_NOUN.search(word.before)
+        return not plain and not word.before.endswith(("MS ", "MS. ", "SR ", "SR. "))
+    if word.sort is Sort.WORD:
+        return word.lower not in lexicon().advice and word.before[-2:] != ". "
+    return word.sort is Sort.BOTH and lexicon().lean(word.lower) < SELDOM_A_NAME
+
+
+def _short_name(word: Word) -> Found | None:
+    """Shorthand that is also a name when written like one: "Ed" is not the ED."""
+    named = word.capital and word.lower in _SHORT_NAMES
+    return word.found(LIKELY) if named and (word.stands_out or word.placed_like_name) else None
+
+
+def _plain_word(word: Word) -> Found | None:
+    if not word.capital:
+        return None
+    if cues.INTRODUCTION.search(word.before) and word.stands_out:
+        return word.found(0 if word.before[-2].islower() and _alone(word) else POSSIBLE)
+    return word.found(UNLIKELY) if word.stands_out and _alone(word) else None
+
+
+def _word_or_name(word: Word) -> Found | None:
+    """The model often misses these, so strong signs decide without it."""
+    lean, given = lexicon().lean(word.lower), word.lower in lexicon().given
+    if word.stands_out:
+        verb = word.before.endswith(", ") and cues.TAKES_OBJECT.match(word.after)
+        return None if verb else word.found(0 if given and _alone(word) else POSSIBLE)
+    if cues.INTRODUCTION.search(word.before) and given:
+        return word.found(0 if lean < OFTEN_A_NAME or cues.ENDS.match(word.after) else POSSIBLE)
+    if cues.LOOSE_INTRODUCTION.search(word.before) and given and cues.ENDS.match(word.after):
+        return word.found(0 if word.capital else POSSIBLE)
+    if word.capital and given and re.match(r"[ ][A-Z][a-z]", word.after):
+        return word.found(POSSIBLE)
+    if given and lean < MOSTLY_A_NAME and not cues.TAKES_OBJECT.match(word.after):
+        addressed = word.before.endswith(", ") and word.after[:1] in ".!?"
+        if word.capital or addressed or (word.opens and cues.ACTS.match(word.after)):
+            return word.found()
+    if given and lean < MOSTLY_A_NAME and _is_bare(word):
+        return word.found(
+            0 if lean < SELDOM_A_WORD or cues.SPEAKS.match(word.after) else UNKNOWN_WORD
+        )
+    if not word.placed_like_name:
+        return None
+    if given and (cues.SPEAKS.match(word.after) or cues.SURELY_PERSON.search(word.before)):
+        return word.found(0 if lean < OFTEN_A_NAME or word.capital else POSSIBLE)
+    if word.capital:
+        return word.found(LIKELY if given else POSSIBLE)
+    return word.found(POSSIBLE) if given else None
+
+
+def _no_word(word: Word) -> Found | None:
+    """A name, a firm, a drug, jargon or a typing slip."""
+    if word.after[:1].isdigit() and word.sort is Sort.NAME and len(word.text) > 3:
+        return word.found()
+    dosed = cues.DOSED.match(word.after) and not cues.GIVEN_TO.search(word.before)
+    if dosed or word.after[:1].isdigit() or cues.PRESCRIBED.search(word.before):
+        return word.found(UNLIKELY) if word.sort is Sort.NAME else None
+    acronym = word.text.isupper() and len(word.text) <= 5
+    familiar = lexicon().lean(word.lower) < NEVER_A_WORD and len(word.text) > 2
+    if word.sort is Sort.NAME and (word.capital or familiar or not word.text.isascii()):
+        return word.found()
+    introduced = any(c.search(word.before) for c in (cues.INTRODUCTION, cues.LOOSE_INTRODUCTION))
+    if introduced and (word.capital or word.sort is Sort.NAME) and not acronym:
+        return word.found()
+    if word.capital and re.match(r"-[a-z]{2,4}\b(?<!-ish)(?<!-free)(?<!-like)", word.after):
+        return word.found()  # as in "Ji-ho"
+    if acronym:
+        return word.found(POSSIBLE if word.sort is Sort.NAME else UNLIKELY)
+    if cues.ABOUT_DRUGS.search(word.before) or not lexicon().is_rare(word.lower):
+        return word.found(LIKELY if word.sort is Sort.NAME else POSSIBLE)
+    if word.capital or introduced or word.sort is Sort.NAME:
+        return word.found(LIKELY)
+    misspelt = lexicon().is_misspelt(word.lower)
+    if misspelt and len(word.text) > 6 and not cues.SPEAKS.match(word.after):
+        return None
+    if misspelt or len(word.text) > 10:
+        return word.found(POSSIBLE if word.placed_like_name else UNLIKELY)
+    return word.found(UNKNOWN_WORD)
+
+
+def _next_part(word: Word, last: Found) -> Found | None:
+    """A surname or the second half of a name, which stands or falls with the first."""
+    kept = word.sort is Sort.KEPT and not (word.capital and word.lower in lexicon().names)
+    if kept or word.lower in _GRAMMAR or word.lower in cues.CUE_WORDS:
+        return None
+    short = len(word.text) < 4 or word.lower not in lexicon().advice
+    hyphenated = word.before.endswith("-") and short
+    rare = word.sort is Sort.BOTH and lexicon().lean(word.lower) < 0
+    if word.sort not in ORDINARY and last.question and not hyphenated:
+        return None
+    if word.capital or hyphenated or rare or word.sort in (Sort.NAME, Sort.PROPER):
+        return last._replace(start=word.start, end=word.end)
+    return None
+
+
+def _opens_sentence(before: str) -> bool:
+    last = before.removesuffix("-").rstrip(" ")[-1:] if before[-2:] != " -" else "-"
+    return before.endswith("  ") or not (last.isalpha() or last in (",", ";", "&"))
+
+
+def _is_bare(word: Word) -> bool:
+    """It has no article, as a noun would, and no object, as a verb would."""
+    verb = cues.TAKES_OBJECT.match(word.after) and not word.after.startswith(" to ")
+    return not (verb or word.before.endswith("-") or cues.DETERMINER.search(word.before))
+
+
+def _alone(word: Word) -> bool:
+    """It is not one of a run of capitals, as in a heading."""
+    return not re.search(r"[ ][A-Z]\w+[ ]\Z", word.before) or bool(cues.ENDS.match(word.after))
+
+
+def _is_month(word: Word) -> bool:
+    return word.lower in MONTH_WORDS and bool(cues.LEADS_TO_MONTH.search(word.before))
+
+
+def _is_exempt(text: str, word: Word) -> bool:
+    """It begins a contraction, as in "Don't", or is part of a public name."""
+    if word.after[:2].lower() in ("'t", "’t"):
+        return True
+    if word.lower not in cues.PUBLIC_WORDS:
+        return False
+    nearby = cues.PUBLIC.finditer(text, max(0, word.start - 12), word.end + _NEAR)
+    return any(found.start() <= word.start < found.end() for found in nearby)
