@@ -18,7 +18,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from benchmarks.quality.tables import markdown
 from collab.access import COMMAND_LINE
-from collab.ratings.layout import report_tables
+from collab.ratings.layout import on_one_line, report_tables
 from collab.ratings.reports import table_report
 from models.metrics.ratings import SCALE
 
@@ -32,10 +32,7 @@ Check = tuple[str, str, float, float]
 def yelp(path: Path) -> Iterator[Check]:
     report = table_report(COMMAND_LINE, path)
     systems = report_tables(report)[0]
-    cells = [
-        [cell.replace("\n", " (") + ")" * ("\n" in cell) for cell in row] for row in systems.rows
-    ]
-    print(markdown(systems.header, cells), end="\n\n")
+    print(markdown(systems.header, map(on_one_line, systems.rows)), end="\n\n")
     ratings = pd.read_csv(path)
     ratings = ratings.assign(system=ratings["systems"].str.split("|")).explode("system")
     units = ratings.groupby(["system", "item"])[YELP_QUESTIONS].mean()

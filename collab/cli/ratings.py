@@ -43,7 +43,7 @@ def report(
     for note in found.pop("notes"):
         tell(note)
     if as_json:
-        print(json.dumps(found, ensure_ascii=False, allow_nan=False))
+        print(json.dumps(found, allow_nan=False))
     else:
         print(*map(as_text, report_tables(found)), sep="\n\n")
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, insert, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from collab.errors import Refused
-from collab.ratings.design import may_be_rated
+from collab.ratings.design import item_allows
 from models.metrics.ratings import SCALE
 from storage.tables.core import User
 from storage.tables.ratings import Assignment, Study, StudyItem, StudyOutput, StudyRater
@@ -31,7 +31,7 @@ def deal(
     item go to the same raters where they can, so that systems are compared like with like.
     """
     random = Random(study.sample["seed"])
-    in_study = select(StudyItem).where(StudyItem.study_id == study.id, may_be_rated())
+    in_study = select(StudyItem).where(StudyItem.study_id == study.id, item_allows("rating"))
     items = list(
         db.scalars(in_study.options(selectinload(StudyItem.outputs)).order_by(StudyItem.id))
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, select
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from collab.access import Actor, require
 from collab.errors import Forbidden, Refused
-from collab.privacy.consent import consents_to
+from collab.privacy.consent import Purpose, consents_to
 from collab.ratings.questions import Paragraph, Practice, Question
 from collab.ratings.table import ANNOTATIONS, MAX_QUESTIONS, NOT_QUESTIONS
 from collab.site import Site
@@ -29,12 +30,12 @@ class Design(BaseModel):
     questions: list[Question] = Field(min_length=1, max_length=MAX_QUESTIONS)
     practice: list[Practice] = Field(max_length=10)
     raters: list[int] = []
-    raters_per_item: int = Field(3, ge=1, le=100)
-    attention_checks: int = Field(0, ge=0, le=20)
+    raters_per_item: int = Field(default=3, ge=1, le=100)
+    attention_checks: int = Field(default=0, ge=0, le=20)
     """For each rater."""
-    most_failed_checks: int | None = Field(None, ge=0, le=20)
+    most_failed_checks: int | None = Field(default=None, ge=0, le=20)
     """A rater who fails more is excluded from the report."""
-    fewest_seconds: float | None = Field(None, gt=0, le=600)
+    fewest_seconds: float | None = Field(default=None, gt=0, le=600)
     """So is a rater whose median time for an output is less."""
 
     def check(self) -> None:
@@ -89,9 +90,10 @@ def chosen_raters(db: Session, ids: Sequence[int]) -> list[User]:
     return users
 
 
-def may_be_rated() -> ColumnElement[bool]:
-    """A condition on items. A patient can say no after a study has opened."""
-    return StudyItem.patient_id.is_(None) | consents_to("rating", StudyItem.patient_id)
+def item_allows(purpose: Purpose) -> ColumnElement[bool]:
+    """A condition on items, for every query: a patient can say no after a study has opened."""
+    patient: Any = StudyItem.patient_id
+    return patient.is_(None) | consents_to(purpose, patient)
 
 
 def is_blind(db: Session, actor: Actor, study: Study) -> bool:
@@ -99,5 +101,5 @@ def is_blind(db: Session, actor: Actor, study: Study) -> bool:
     if study.status != "open":
         return study.status == "draft" and actor.id in study.design["raters"]
     unfinished = select(Assignment.id).filter_by(study_id=study.id, user_id=actor.id, state="open")
-    unfinished = unfinished.join(Assignment.output).join(StudyItem).where(may_be_rated())
+    unfinished = unfinished.join(Assignment.output).join(StudyItem).where(item_allows("rating"))
     return db.scalar(unfinished.limit(1)) is not None

@@ -22,7 +22,7 @@ T = TypeVar("T")
 class Sample(BaseModel):
     systems: list[str]
     size: int = 50
-    seed: int = Field(0, ge=0, lt=2**53)
+    seed: int = Field(default=0, ge=0, lt=2**53)
 
     def draw(self, population: Sequence[T]) -> list[T]:
         """The same seed gives the same items, and a larger sample holds every smaller one."""

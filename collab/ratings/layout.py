@@ -148,11 +148,12 @@ def _raters(report: Report) -> Table:
     return table
 
 
+def on_one_line(row: list[str]) -> list[str]:
+    return [cell.replace("\n", " (") + ")" * ("\n" in cell) for cell in row]
+
+
 def as_text(table: Table) -> str:
-    rows = [
-        [cell.replace("\n", " (") + ")" * ("\n" in cell) for cell in row]
-        for row in (table.header, *table.rows)
-    ]
+    rows = [on_one_line(row) for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([table.title, "=" * len(table.title), *lines, *table.notes])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Select, select, union
+from sqlalchemy import CompoundSelect, Select, select, union
 from sqlalchemy.orm import Session, selectinload
 
 from collab.access import Actor
@@ -58,7 +58,7 @@ def _eligible(systems: Sequence[str]) -> Select[int]:
     stages = select(Stage.id).select_from(EditSession).join(EditSession.stages).order_by(Stage.id)
     stages = stages.where(Stage.committed_at.is_not(None), Stage.draft != "", consents_to("rating"))
     if "committed" in systems:
-        stages = stages.where(Stage.sent, Stage.text != "")
+        stages = stages.where(Stage.sent.is_(True), Stage.text != "")
     if "recommended" in systems:
         answers_draft = Round.request["text"].as_string() == Stage.draft
         stages = stages.where(Stage.rounds.any(Round.shown & answers_draft))
@@ -98,7 +98,7 @@ def _item(stage: Stage, mask: Mask, systems: Sequence[str]) -> StudyItem:
 def _authors(db: Session, stage: Stage) -> list[str]:
     """Everybody who has had the session, since any of them may have written part of it."""
     in_session = Stage.session_id == stage.session_id
-    ids = union(
+    ids: CompoundSelect = union(
         select(EditSession.clinician_id).where(EditSession.id == stage.session_id),
         select(Share.user_id).where(Share.session_id == stage.session_id),
         select(Stage.author_id).where(in_session),

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from collab.ratings.design import Design, may_be_rated
+from collab.ratings.design import Design, item_allows
 from storage.tables.core import User
 from storage.tables.ratings import Assignment, Score, Study, StudyItem, StudyOutput, StudyRater
 
@@ -32,7 +32,7 @@ class RaterProgress:
 def assignments(study_id: str, *columns: Any) -> Select:
     """A query on the study's assignments, joined to outputs and items that may still be rated."""
     joined = select(*columns).select_from(Assignment).join(Assignment.output).join(StudyItem)
-    return joined.where(Assignment.study_id == study_id, may_be_rated())
+    return joined.where(Assignment.study_id == study_id, item_allows("rating"))
 
 
 def rater_progress(db: Session, study: Study) -> list[RaterProgress]:

@@ -13,8 +13,7 @@ from sqlalchemy.orm import Session
 from collab.access import Actor, audit
 from collab.errors import Refused
 from collab.names import name_key
-from collab.privacy.consent import consents_to
-from collab.ratings.design import find_study, is_blind, may_be_rated, require_researcher
+from collab.ratings.design import find_study, is_blind, item_allows, require_researcher
 from collab.ratings.progress import RaterProgress, assignments, rater_progress
 from collab.ratings.table import SHARED_BY, read_ratings
 from collab.site import Site
@@ -115,13 +114,16 @@ def _ratings(
     names = {rater.id: rater.name for rater in raters}
     places = {question["key"]: place for place, question in enumerate(study.design["questions"])}
     scores: dict[str, list[int | None]] = defaultdict(lambda: [None] * len(places))
-    given = select(Score).join(Assignment).where(Assignment.study_id == study.id)
+    given = select(Score.assignment_id, Score.question, Score.value).join(Assignment)
+    given = given.where(Assignment.study_id == study.id)
     for assignment, question, value in db.connection().execute(given):
         scores[assignment][places[question]] = value
     outputs = select(StudyOutput.id, StudyOutput.systems, StudyOutput.unchanged)
     outputs = outputs.add_columns(StudyItem.label, StudyItem.patient).join(StudyItem)
-    found = db.connection().execute(outputs.where(StudyItem.study_id == study.id, may_be_rated()))
-    about = {output: rest for output, *rest in found}
+    found = db.connection().execute(
+        outputs.where(StudyItem.study_id == study.id, item_allows("rating"))
+    )
+    about: dict[int, Any] = {output: rest for output, *rest in found}
     rows = assignments(study.id, Assignment.id, Assignment.user_id, Assignment.output_id, *more)
     for row in db.connection().execute(rows.order_by(Assignment.output_id, Assignment.user_id)):
         systems, unchanged, item, patient = about[row[2]]
@@ -132,8 +134,7 @@ def _ratings(
 
 def _exportable() -> Any:
     """A patient's text leaves in a file only if they consent to export as well as to rating."""
-    allowed = StudyItem.patient_id.is_(None) | consents_to("export", StudyItem.patient_id)
-    return allowed.label("exportable")
+    return item_allows("export").label("exportable")
 
 
 def _rows(db: Session, study: Study, questions: list[str]) -> Iterator[dict[str, Any]]:

@@ -11,7 +11,7 @@ from collab.ratings.design import (
     changing_draft,
     chosen_raters,
     find_study,
-    may_be_rated,
+    item_allows,
     require_researcher,
 )
 from collab.ratings.progress import rater_progress
@@ -44,9 +44,8 @@ def create_study(site: Site, actor: Actor, name: str, task: str = DEFAULT_TASK) 
 
 
 def design_study(site: Site, actor: Actor, study_id: str, design: Design) -> None:
-    with changing_draft(site, actor, study_id) as (db, study):
-        design.check()
-        chosen_raters(db, design.raters)
+    """Keep the design as it stands, finished or not. It is checked when the study opens."""
+    with changing_draft(site, actor, study_id) as (_, study):
         study.design = design.model_dump()
 
 
@@ -60,7 +59,7 @@ def open_study(site: Site, actor: Actor, study_id: str) -> int:
             raise Refused(f"Choose at least {design.raters_per_item} raters, or fewer per item.")
         if db.scalar(awaiting(study.id).limit(1)):
             raise Refused("The policies have not written all their outputs yet.")
-        db.execute(delete(StudyItem).where(StudyItem.study_id == study.id, ~may_be_rated()))
+        db.execute(delete(StudyItem).where(StudyItem.study_id == study.id, ~item_allows("rating")))
         if not db.scalar(select(StudyItem.id).filter_by(study_id=study.id).limit(1)):
             raise Refused("The study has no items. Draw some first.")
         if not (dealt := deal(db, study, raters)):

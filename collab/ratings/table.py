@@ -7,12 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 from collab.errors import Refused
 from collab.names import name_key
 from models.metrics.ratings import SCALE, Rating
 from storage.files.cells import number, text, yes_or_no
-from storage.files.reader import Row, read_table
+from storage.files.reader import open_table
+from storage.files.rows import Row
+from storage.files.rows import column as column_name
 
 MAX_SYSTEMS = 50
 MAX_QUESTIONS = 20
@@ -22,6 +25,7 @@ NOT_QUESTIONS = (
     *("harmful", "skipped", "comment", "source", "output", "context"),
 )
 ANNOTATIONS = ("comments", "note", "notes", "timestamp", "date", "time", "id")
+_WHOLE = re.compile(r"^(\d+)[.,]0$")
 _LABELLED = re.compile(r"(\d+)\s*(?:/\s*5|[-–:=.(]\s*[^\W\d].*)")
 """As survey tools write a score: "4 - Agree", "4 (good)" or "4/5"."""
 
@@ -36,13 +40,16 @@ class RatingsTable:
 
 
 class Spellings(dict[str, str]):
-    """Each name as it was first spelled, so that "R1" and " r1" are one."""
+    """Each name as it was first spelled, so that "R1" and " r1" are one, and so are 7 and 7.0."""
 
-    def __init__(self) -> None:
+    def __init__(self, ignored_ending: str = "") -> None:
+        self._ignored_ending = ignored_ending
         self._first: dict[str, str] = {}
 
     def __missing__(self, name: str) -> str:
-        self[name] = self._first.setdefault(name_key(name), " ".join(name.split()))
+        tidy = _WHOLE.sub(r"\1", " ".join(normalize("NFKC", name).split()))
+        key = name_key(tidy).removesuffix(self._ignored_ending)
+        self[name] = self._first.setdefault(key, tidy)
         return self[name]
 
 
@@ -50,17 +57,28 @@ def cell_text(row: Row, column: str) -> str:
     try:
         return text(row.cells.get(column, "")).strip()
     except ValueError as error:
-        raise Refused(f"Row {row.line}: `{column}` {error}.") from None
+        raise Refused(f"{row.place}: `{column}` {error}.") from None
 
 
 def same_text(first: str, second: str) -> bool:
     return first.split() == second.split()
 
 
-def check_rows(rows: Sequence[Row]) -> None:
+def read_rows(
+    path: Path, required: Sequence[str], known: Sequence[str]
+) -> tuple[list[str], list[Row]]:
+    """The names of the columns, and the rows, all of which must be readable."""
+    table = open_table(path, known)
+    rows = list(table.rows())
+    named = [*map(column_name, table.header), *(name for row in rows for name in row.cells)]
+    columns = list(filter(None, dict.fromkeys(named)))
+    for name in required:
+        if name not in columns:
+            raise Refused(f"No column is named `{name}`. {table.headers_found()}")
     for row in rows:
         if row.problem:
-            raise Refused(f"Row {row.line}: {row.problem}")
+            raise Refused(f"{row.place}: {row.problem}")
+    return columns, rows
 
 
 def check_systems(count: int) -> None:
@@ -70,11 +88,10 @@ def check_systems(count: int) -> None:
 
 def read_ratings(path: Path, questions: Sequence[str] = (), repeats: bool = False) -> RatingsTable:
     """`questions` names the columns to read, and `repeats` lets a rater rate an output again."""
-    rows = read_table(path, "item")
-    check_rows(rows)
-    table = _with_questions(rows, questions)
-    items, raters, systems, patients = Spellings(), Spellings(), Spellings(), Spellings()
-    seen: dict[tuple[str, str, str], tuple[int, tuple[int | None, ...], int]] = {}
+    columns, rows = read_rows(path, ("item", "rater"), NOT_QUESTIONS)
+    table = _with_questions(columns, rows, questions)
+    items, patients, raters, systems = Spellings(), Spellings(), Spellings("."), Spellings(".")
+    seen: dict[tuple[str, str, str], tuple[Row, tuple[int | None, ...], int]] = {}
     passed_over: Counter[str] = Counter()
     for row in rows:
         scores = tuple(_score(row, question) for question in table.questions)
@@ -83,22 +100,22 @@ def read_ratings(path: Path, questions: Sequence[str] = (), repeats: bool = Fals
             continue
         item, rater = items[cell_text(row, "item")], raters[cell_text(row, "rater")]
         if not item or not rater:
-            raise Refused(f"Row {row.line} has no `{'rater' if item else 'item'}`. Each needs one.")
+            raise Refused(f"{row.place} has no `{'rater' if item else 'item'}`. Each needs one.")
         shared, credited = _systems(row, systems)
         patient, unchanged = patients[cell_text(row, "patient")], _unchanged(row)
         for system in credited:
-            line, earlier, times = seen.get((item, system, rater), (row.line, scores, 0))
+            first, earlier, times = seen.get((item, system, rater), (row, scores, 0))
             # Where a text is listed once for each system that wrote it, it was rated each time.
             if times >= len(credited) and not repeats:
                 if scores == earlier:
                     passed_over["repeating an earlier row"] += 1
                     break
                 raise Refused(
-                    f"Rows {line} and {row.line} give different scores for one item, system and "
-                    "rater. Remove one, or add a `system` column if they are different outputs. "
-                    "If both count, ask for repeats to be averaged (--repeats)."
+                    f"{row.place} has the item, system and rater of {first.place.lower()}, with "
+                    "other scores. Remove one, or add a `system` column if they are different "
+                    "outputs. If both count, ask for repeats to be averaged (--repeats)."
                 )
-            seen[item, system, rater] = (line, earlier, times + 1)
+            seen[item, system, rater] = (first, earlier, times + 1)
             rating = Rating(item, system, rater, scores, patient, SHARED_BY.join(shared), unchanged)
             table.ratings.append(rating)
         else:
@@ -111,20 +128,17 @@ def read_ratings(path: Path, questions: Sequence[str] = (), repeats: bool = Fals
     return table
 
 
-def _with_questions(rows: Sequence[Row], named: Sequence[str]) -> RatingsTable:
+def _with_questions(columns: list[str], rows: Sequence[Row], named: Sequence[str]) -> RatingsTable:
     """Unless the questions are named, any other column with a number in it is one."""
-    columns = list(dict.fromkeys(column for row in rows for column in row.cells))
-    if "rater" not in columns:
-        raise Refused("No column is named `rater`, or it is empty. Say who gave each rating.")
     others = [column for column in columns if column not in NOT_QUESTIONS]
-    questions = list(dict.fromkeys(name.strip().casefold() for name in named)) or [
+    questions = list(dict.fromkeys(map(column_name, named))) or [
         column
         for column in others
         if column not in ANNOTATIONS
         and any(isinstance(_value(str(row.cells.get(column, ""))), float) for row in rows)
     ]
     if unknown := [question for question in questions if question not in others]:
-        raise Refused(f"The table has no ratings under `{unknown[0]}`.")
+        raise Refused(f"`{unknown[0]}` is not a column of ratings in this table.")
     if not questions:
         raise Refused("No column holds ratings. Give each question a column of numbers, 1 to 5.")
     if len(questions) > MAX_QUESTIONS:
@@ -149,7 +163,7 @@ def _score(row: Row, question: str) -> int | None:
         return None if value is None else int(value)
     found = "text" if value == "" else f"{value:g}"
     raise Refused(
-        f"Row {row.line} has {found} under `{question}`. A rating is a whole number from 1 to 5, "
+        f"{row.place} has {found} under `{question}`. A rating is a whole number from 1 to 5, "
         "and a missing one is left empty. If this column is not a question, remove it or name the "
         "questions (--question)."
     )
@@ -167,7 +181,7 @@ def _yes(row: Row, column: str) -> bool:
     try:
         return column in row.cells and bool(yes_or_no(row.cells[column]))
     except ValueError as error:
-        raise Refused(f"Row {row.line}: `{column}` {error}.") from None
+        raise Refused(f"{row.place}: `{column}` {error}.") from None
 
 
 def _unchanged(row: Row) -> bool:

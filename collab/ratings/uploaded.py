@@ -13,13 +13,12 @@ from collab.ratings.table import (
     SHARED_BY,
     Spellings,
     cell_text,
-    check_rows,
     check_systems,
+    read_rows,
     same_text,
 )
 from collab.requests import check_length
 from collab.site import Site
-from storage.files.reader import read_table
 from storage.tables.ratings import StudyItem
 
 _NOT_SYSTEMS = ("item", "id", "source", "context", "patient", "author")
@@ -27,7 +26,7 @@ _NOT_SYSTEMS = ("item", "id", "source", "context", "patient", "author")
 
 @dataclass
 class _Source:
-    line: int
+    place: str
     label: str
     text: str
     context: str = ""
@@ -74,21 +73,23 @@ def _systems(sources: list[_Source]) -> list[str]:
 
 def _read(path: Path) -> list[_Source]:
     """A row per output, with `system` and `output`; or a row per source and a column per system."""
-    rows = read_table(path, "source")
-    check_rows(rows)
-    long = any(row.cells.keys() & {"system", "systems"} for row in rows)
+    columns, rows = read_rows(path, ["source"], (*_NOT_SYSTEMS, "system", "output"))
+    long = "system" in columns or "systems" in columns
+    labelled = any("item" in row.cells for row in rows)
     sources: dict[object, _Source] = {}
-    labels, names = Spellings(), Spellings()
+    labels, names = Spellings(), Spellings(".")
     for row in rows:
         cells = defaultdict(str, {name: cell_text(row, name) for name in row.cells})
         label = labels[cells["item"]]
+        if labelled and not label:
+            raise Refused(f"{row.place} has no `item`, though other rows have one.")
         wording = tuple(tuple(cells[name].split()) for name in ("source", "context", "patient"))
-        new = _Source(row.line, label or f"row {row.line}", cells["source"])
+        new = _Source(row.place.lower(), label or f"row {row.number or row.line}", cells["source"])
         source = sources.setdefault(label or (wording if long else row.line), new)
         try:
             _add(source, cells, _outputs(cells, long, names))
         except Refused as refusal:
-            raise Refused(f"Row {row.line}: {refusal}") from None
+            raise Refused(f"{row.place}: {refusal}") from None
     found = [source for source in sources.values() if source.outputs]
     if not found:
         raise Refused("The table has no outputs. Add `system` and `output` columns.")
@@ -114,7 +115,7 @@ def _add(source: _Source, cells: dict[str, str], outputs: dict[str, str]) -> Non
     if not text:
         raise Refused("It has no `source`.")
     if not same_text(text, source.text):
-        raise Refused(f"Its `item` has another source in row {source.line}.")
+        raise Refused(f"Its `item` has another source in {source.place}.")
     source.context = source.context or cells["context"]
     source.patient = source.patient or name_key(cells["patient"])
     source.authors.update(filter(None, cells["author"].split(SHARED_BY)))
@@ -124,6 +125,6 @@ def _add(source: _Source, cells: dict[str, str], outputs: dict[str, str]) -> Non
         check_length("output", output)
         if not same_text(source.outputs.setdefault(system, output), output):
             raise Refused(
-                f"Its system has another output for the source of row {source.line}. "
+                f"Its system has another output for the source of {source.place}. "
                 "Give each output its own system name, or each source its own `item`."
             )

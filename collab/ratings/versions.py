@@ -17,7 +17,7 @@ from collab.errors import Refused, log_failure
 from collab.library import site_library
 from collab.policies import STARTER
 from collab.privacy.masking import masking
-from collab.ratings.design import changing_draft, may_be_rated
+from collab.ratings.design import changing_draft, item_allows
 from collab.ratings.items import credit
 from collab.requests import circumstances
 from collab.site import Site
@@ -38,7 +38,7 @@ def policy_systems(site: Site) -> list[str]:
 
 def awaiting(study_id: str) -> Select[StudyItem]:
     waits = func.json_array_length(StudyItem.awaited) > 0
-    return select(StudyItem).where(StudyItem.study_id == study_id, waits, may_be_rated())
+    return select(StudyItem).where(StudyItem.study_id == study_id, waits, item_allows("rating"))
 
 
 def run_policies(site: Site, actor: Actor, study_id: str) -> bool:

@@ -7,7 +7,7 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from collab.access import Actor
-from collab.ratings.design import annotators, find_study, is_blind, may_be_rated, require_researcher
+from collab.ratings.design import annotators, find_study, is_blind, item_allows, require_researcher
 from collab.ratings.logged import LOGGED_SYSTEMS
 from collab.ratings.progress import RaterProgress, assignments, rater_progress
 from collab.ratings.versions import awaiting, policy_systems
@@ -44,9 +44,9 @@ def study_view(site: Site, actor: Actor, study_id: str) -> View:
     with site.database.read() as db:
         study = find_study(db, actor, study_id)
         blind = is_blind(db, actor, study)
-        items = select(StudyItem).where(StudyItem.study_id == study.id, may_be_rated())
+        items = select(StudyItem).where(StudyItem.study_id == study.id, item_allows("rating"))
         outputs = items.join(StudyOutput).where(StudyOutput.expected.is_(None))
-        view = _heading(study) | {
+        view: View = _heading(study) | {
             "design": study.design,
             "sample": study.sample,
             "blind": blind,
@@ -55,7 +55,7 @@ def study_view(site: Site, actor: Actor, study_id: str) -> View:
             "annotators": [{"id": user.id, "name": user.name} for user in annotators(db)],
         }
         if study.status == "draft":
-            first = [] if blind else db.scalars(items.order_by(StudyItem.id).limit(PREVIEWED))
+            first = db.scalars(items.order_by(StudyItem.id).limit(0 if blind else PREVIEWED))
             versions = {name: f"The {name}, run now" for name in policy_systems(site)}
             return view | {
                 "systems": LOGGED_SYSTEMS | versions,

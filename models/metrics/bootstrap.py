@@ -18,7 +18,8 @@ from models.metrics.measures import Measures, ratio
 from models.metrics.ratings import Columns, combined
 
 DRAWS = 400
-_NUMBERS_AT_ONCE = 1_000_000
+_NO_VARIANCE = 1e-10
+_NUMBERS_AT_ONCE = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,22 @@ class Estimate:
         return float(stdtrit(self.freedom, 0.975))
 
     def interval(self, lowest: float, highest: float) -> tuple[float, float]:
+        if self.variance < _NO_VARIANCE:
+            # Patients who all gave one result do not rule out this share of any others.
+            unseen = 1 - 0.025 ** (1 / self.patients)
+            low, high = (self.value + unseen * (end - self.value) for end in (lowest, highest))
+            return low, high
         margin = self._t * self.variance**0.5
         return max(lowest, self.value - margin), min(highest, self.value + margin)
 
     def share_interval(self) -> tuple[float, float]:
         """Wilson's, at the sample size that would give this variance; so 0 of 20 is not 0 to 0."""
         p, t = self.value, self._t
-        n = p * (1 - p) / self.variance if 0 < p < 1 and self.variance > 1e-12 else self.patients
+        n = (
+            p * (1 - p) / self.variance
+            if 0 < p < 1 and self.variance > _NO_VARIANCE
+            else self.patients
+        )
         centre, margin = p + t**2 / (2 * n), t * (p * (1 - p) / n + (t / (2 * n)) ** 2) ** 0.5
         low, high = ((centre + sign * margin) / (1 + t**2 / n) for sign in (-1, 1))
         return max(0.0, min(low, p)), min(1.0, max(high, p))
@@ -51,7 +61,6 @@ class Bootstrap:
     """Every system's measures, and their differences on the items that two systems share."""
 
     def __init__(self, rows: Columns, criteria: Sequence[Sequence[int]], seed: int = 0) -> None:
-        self._rows = rows
         self._members = [np.flatnonzero(rows.system == s) for s in range(rows.system.max() + 1)]
         self._systems = [Measures(rows[members], criteria) for members in self._members]
         self._observed = [system.observed() for system in self._systems]
@@ -72,9 +81,10 @@ class Bootstrap:
         if minus is not None:
             value -= self._value(measure, other, system)
         items, own = self._systems[system].items, self._systems[system].rows
-        shared = items[self._rated[measure, system, items] & self._rated[measure, other, items]]
-        rows = own[self._rated[measure, system, own.item] & self._rated[measure, other, own.item]]
-        patients, raters = len(np.unique(self._patient[shared])), len(np.unique(rows.rater))
+        first, second = self._rated[measure, system], self._rated[measure, other]
+        shared = items[first[items] & second[items]]
+        patients = _distinct(self._patient[shared])
+        raters = _distinct(own.rater[first[own.item] & second[own.item]])
         if patients < 2:
             return Estimate(value, len(shared), patients, np.nan, np.nan)
         by_patient, by_rater, by_cell = self._variances[:, measure, system, other]
@@ -82,7 +92,7 @@ class Bootstrap:
         parts = np.array([by_patient, by_rater]) * groups / (groups - 1)
         parts[1] = max(0, parts[1] - by_cell)
         spread = (parts**2 / (groups - 1)).sum()
-        freedom = parts.sum() ** 2 / spread if parts.sum() > 1e-12 else patients - 1
+        freedom = parts.sum() ** 2 / spread if parts.sum() > _NO_VARIANCE else patients - 1
         return Estimate(value, len(shared), patients, float(parts.sum()), float(freedom))
 
     def _value(self, measure: int, system: int, other: int) -> float:
@@ -98,7 +108,7 @@ class Bootstrap:
         ]
         shared = [self._rated[:, :, system.items].astype(np.float32) for system in self._systems]
         draws = np.empty((measures, systems, systems, DRAWS), dtype=np.float32)
-        step = max(1, _NUMBERS_AT_ONCE // len(group))
+        step = max(1, _NUMBERS_AT_ONCE // (len(group) * measures))
         for start in range(0, DRAWS, step):
             weights = _times_drawn(groups, min(step, DRAWS - start), random)
             for s, system in enumerate(self._systems):
@@ -106,6 +116,10 @@ class Bootstrap:
                     sums = (shared[s][m] @ part for part in parts)
                     draws[m, s, :, start : start + step] = ratio(*sums)
         return draws
+
+
+def _distinct(numbers: NDArray) -> int:
+    return int(np.count_nonzero(np.bincount(numbers)))
 
 
 def _times_drawn(groups: int, draws: int, random: np.random.Generator) -> NDArray:

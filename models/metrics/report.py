@@ -20,7 +20,7 @@ from models.metrics.ratings import SCALE, Columns, Rating, combined
 Report = dict[str, Any]
 
 _SHARES = ("success", "single_success", "core_success", "core_single_success")
-_ONE_PATIENT = Undefined("an interval needs two patients or items")
+_ONE_PATIENT = Undefined("it needs two patients or items")
 
 
 @dataclass(frozen=True)
@@ -146,9 +146,8 @@ def _agreement(rows: Columns, question: int) -> Report:
 
 def _explained(report: Report) -> Report:
     """Put None for each `Undefined`, and its reason under `undefined` by its path in the entry."""
-    for entry in (*report["systems"].values(), *report["agreement"].values()):
-        entry["undefined"] = _take_reasons(entry)
-    for entry in report["differences"]:
+    systems, questions = report["systems"].values(), report["agreement"].values()
+    for entry in (*systems, *questions, *report["differences"]):
         entry["undefined"] = _take_reasons(entry)
     return report
 

@@ -145,3 +145,34 @@ def test_answers_survive_a_refresh_a_restart_and_an_expired_sign_in(
     lab.do(reports.export_ratings, tmp_path / "history.csv", history=True)
     with (tmp_path / "history.csv").open(encoding="utf-8-sig") as file:
         assert [step["value"] for step in csv.DictReader(file)] == [*"234555", "Hm", "1", "No"]
+
+
+def test_a_researcher_adds_a_question_reassigns_and_reports_on_a_file(
+    page, visit, enrol, site, tmp_path
+):
+    lab = Lab(site, tmp_path)
+    lab.upload()
+    visit(enrol("Ros", "researcher"), f"/studies#study/{lab.id}")
+    page.get_by_text("Questions", exact=True).click()
+    click(page, "Add a question")
+    added = page.get_by_role("group", name="Question 4")
+    added.get_by_label("Wording").fill("How kind is it?")
+    added.get_by_label("Short name").fill("kind")
+    page.get_by_label("Ann", exact=True).check()
+    page.get_by_label("Raters per item").fill("1")
+    click(page, "Open the study")
+    click(page, "Open")
+    click(page, "Reassign")
+    page.get_by_label("Bob", exact=True).check()
+    page.locator("dialog").get_by_role("button", name="Reassign").click()
+    expect(page.get_by_role("row", name="Bob").first).to_contain_text("0 of 3")
+    assert lab.view["design"]["questions"][3]["text"] == "How kind is it?"
+
+    page.get_by_role("link", name="All studies").click()
+    page.get_by_text("Report on ratings collected elsewhere").click()
+    for score, shown in ((7, "Row 3 has 7 under `fluent`"), (5, "no output was rated by two")):
+        table = tmp_path / f"{score}.csv"
+        table.write_text(f"item,rater,fluent\n1,ann,4\n2,ann,{score}\n")
+        page.locator("input[type=file]").set_input_files(table)
+        click(page, "Report")
+        sees(page, shown)

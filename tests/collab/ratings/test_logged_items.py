@@ -95,6 +95,18 @@ def test_only_patients_who_consent_are_drawn(lab, two_stages, site):
         draw(lab)
 
 
+def test_a_patient_who_says_no_before_the_study_opens_is_not_in_it(lab, two_stages, open_desk):
+    open_desk("P08").commit("Walk.")
+    draw(lab, ["committed"])
+    consent(lab.site, rating=False)
+
+    lab.open()
+    consent(lab.site)
+
+    assert [output["text"] for output in lab.outputs(lab.raters[0])] == ["Walk."]
+    assert lab.view["items"] == 1
+
+
 def test_consent_is_checked_again_at_every_use(lab, two_stages, site, exported_ratings):
     draw(lab)
     lab.open()

@@ -44,6 +44,7 @@ def test_the_public_fields(report, home):
         CLEAN.replace("item,rater", " Item ,RATER").replace("2,ann,ours", "2, Ann ,OURS"),
         CLEAN.replace("3,\n", "3,NA\n") + "\n,,,,\n3,ann,ours,,\n",
         CLEAN.replace(",5", ",5 - Excellent"),
+        CLEAN.replace("2,bob,ours", "2.0,bob,ours."),
         CLEAN + "1,ann,ours,5,4\n",
         CLEAN.replace("kept\n", "kept,site,comment\n").replace("4,4\n", "4,4,Leeds,2\n"),
     ],
@@ -66,7 +67,7 @@ def test_a_value_outside_the_scale_is_refused_with_its_row(report, value):
         ("item,fluent\n1,4\n", "`rater`"),
         ("item,rater,fluent\n1,ann,4\n2,,4\n", "Row 3 has no `rater`"),
         ("item,rater,verdict\n1,ann,fine\n", "No column holds ratings"),
-        ("item,rater,model,fluent\n1,ann,ours,4\n1,ann,theirs,2\n", "Rows 2 and 3"),
+        ("item,rater,model,fluent\n1,ann,ours,4\n1,ann,theirs,2\n", "Row 3 has the item"),
         ("item,rater,system,q\n" + "".join(f"1,ann,s{n},4\n" for n in range(51)), "limit is 50"),
     ],
 )

@@ -6,6 +6,7 @@ import pytest
 
 from collab.errors import Forbidden, Refused, Stale
 from collab.ratings import annotating, reports, studies
+from collab.tasks import Definition, define_task
 from tests.rating_lab import OUTPUTS, add_user
 
 MANY = "source,a,b\n" + "".join(f"Source {n}.,First {n}.,Second {n}.\n" for n in range(12))
@@ -90,6 +91,7 @@ def test_nobody_rates_an_uploaded_text_of_their_own(lab):
         (OUTPUTS + "nap,Nap all day.,OURS-V7,Rest.\n", "Row 6: Its system has another output"),
         (OUTPUTS + "new,,ours-v7,Rest.\n", "Row 6: It has no `source`"),
         (OUTPUTS + "new,Sit.,,Rest.\n", "Row 6: Enter a system name"),
+        (OUTPUTS + ",Nap all day.,other,Rest.\n", "Row 6 has no `item`"),
         ("source\nSit.\n", "no outputs"),
     ],
 )
@@ -242,3 +244,25 @@ def test_a_closed_study_takes_no_answers_and_is_deleted_only_by_name(lab, site):
         lab.do(studies.delete_study)
     lab.do(studies.delete_study, "pilot")
     assert annotating.rating_queue(site, ann) == []
+
+
+def test_an_unfinished_question_is_kept_but_the_study_does_not_open(lab):
+    lab.upload()
+    blank = {"key": "kind", "text": "", "labels": list("abcde"), "added": True}
+    questions = [*lab.view["design"]["questions"], blank]
+
+    with pytest.raises(Refused, match="Question 4"):
+        lab.open(questions=questions)
+
+    assert (lab.view["status"], len(lab.view["design"]["questions"])) == ("draft", 4)
+
+
+def test_a_task_brings_its_own_questions(lab, site):
+    questions = [{"key": "polite", "text": "How polite is it?"}]
+    define_task(site, lab.researcher, Definition(name="replies", questions=questions))
+
+    lab.id = studies.create_study(site, lab.researcher, "Second", "Replies")
+
+    assert [question["text"] for question in lab.view["design"]["questions"]] == [
+        "How polite is it?"
+    ]

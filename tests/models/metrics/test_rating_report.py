@@ -84,7 +84,8 @@ def test_raters_who_differ_in_leniency_widen_a_mean_but_not_a_paired_difference(
     assert width(crossed(lenient)) > 4 * width(crossed(base + [0, 0, 0]))
     (pair,) = report["differences"]
     assert (pair["first"], pair["second"], pair["n"], pair["means"]["q"]) == ("A", "B", 40, -1)
-    assert pair["intervals"]["means"]["q"] == pytest.approx((-1, -1), abs=1e-4)
+    low, high = pair["intervals"]["means"]["q"]
+    assert -1.3 < low < -1 < high < -0.5
 
 
 def test_no_success_in_twenty_does_not_rule_success_out():

@@ -34,6 +34,7 @@ export function draftPage(study, act, reload, signal) {
   /** A control that edits `owner[name]`. */
   const bound = (tag, owner, name, properties = {}) =>
     h(tag, {
+      maxLength: name === "instructions" ? 10_000 : tag === "textarea" ? 2000 : 300,
       ...properties,
       value: owner[name] ?? "",
       oninput: ({ target }) => {

@@ -118,7 +118,7 @@ function rules({ most_failed_checks: failed, fewest_seconds: seconds }) {
   ].filter(Boolean);
   return grounds.length
     ? `A rater who ${grounds.join(" or ")} is excluded.`
-    : "No rater is excluded.";
+    : "There are no rules for excluding raters.";
 }
 
 const remark = ({ rater, item, systems, source, text, comment, skip_reason }) =>
