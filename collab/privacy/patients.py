@@ -121,4 +121,4 @@ def _check_grants_nothing(later: Consent, answers: dict[str, bool]) -> None:
 
 def _entry(consent: Consent | None) -> View | None:
     fields = (*PURPOSES, "given_on", "basis", "recorded_by")
-    return consent and {field: getattr(consent, field) for field in fields}
+    return {field: getattr(consent, field) for field in fields} if consent else None

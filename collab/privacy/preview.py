@@ -22,7 +22,7 @@ def preview_masking(site: Site, actor: Actor, session_id: str) -> View:
     with masking(site) as masker, site.database.read() as db:
         session = find_session(db, actor, session_id)
         mask = masker.masks(db, [session.patient_id])[session.patient_id]
-        phrases = select(HiddenPhrase.text).filter_by(patient_id=session.patient_id)
+        phrases = select(HiddenPhrase.text).filter_by(session_id=session.id)
         return {
             "pseudonym": mask.patient,
             "phrases": db.scalars(phrases.order_by(HiddenPhrase.id)).all(),
@@ -45,12 +45,12 @@ def hide_phrase(
     with site.database.write() as db:
         session = find_session(db, actor, session_id)
         phrase = tidy_name(phrase, "word or phrase")
-        held = db.scalars(select(HiddenPhrase).filter_by(patient_id=session.patient_id)).all()
+        held = db.scalars(select(HiddenPhrase).filter_by(session_id=session.id)).all()
         same = [entry for entry in held if entry.text.lower() == phrase.lower()]
         if hidden and not same:
             if len(held) >= MAX_PHRASES:
-                raise Refused(f"A patient can have {MAX_PHRASES} such phrases. Remove one first.")
-            db.add(HiddenPhrase(patient_id=session.patient_id, text=phrase))
+                raise Refused(f"A session can have {MAX_PHRASES} such phrases. Remove one first.")
+            db.add(HiddenPhrase(patient_id=session.patient_id, session_id=session.id, text=phrase))
         elif same and not hidden:
             db.delete(same[0])
         audit(db, actor, "hide phrase" if hidden else "unhide phrase", audit_subject(db, session))

@@ -94,7 +94,7 @@ class StandIns:
         stand-in with or without an area code, however it is punctuated.
         """
         seed = self._pick("number", re.sub(r"\W", "", text).upper()[-7:])
-        written = []
+        written: list[str] = []
         for character in reversed(text):
             if character.isalnum():
                 options = "0123456789" if character.isdigit() else _LETTERS

@@ -49,6 +49,8 @@ class HiddenPhrase(Base):
     __tablename__ = "hidden_phrases"
     id: Mapped[Id]
     patient_id: Mapped[PatientId]
+    session_id: Mapped[SessionId]
+    """Only this session's clinicians may read or remove it."""
     text: Mapped[str]
 
 

@@ -201,11 +201,13 @@ def test_a_clinician_can_have_a_missed_name_hidden_and_take_that_back(site, desk
     assert "little bear" in outbound(site, text)[0]
 
 
-def test_only_a_sessions_clinicians_may_preview_it(site, desk, enrol):
+def test_only_a_sessions_clinicians_may_preview_it_or_its_phrases(site, desk, enrol, open_desk):
     other = accounts.signed_in_actor(site, enrol("Dr Osei", "clinician", "admin"))
+    hide_phrase(site, desk.actor, desk.id, "Little Bear")
 
     with pytest.raises(Forbidden):
         preview_masking(site, other, desk.id)
+    assert preview_masking(site, other, open_desk("P07", actor=other).id)["phrases"] == []
 
 
 def test_a_short_code_is_masked_only_where_it_names_the_patient(masked):

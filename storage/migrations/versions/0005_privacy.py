@@ -8,9 +8,10 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
-    _create_under(
-        ("patient_id", sa.Integer(), "patients.id"),
+    op.create_table(
         "consents",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        _parent("patient_id", sa.Integer(), "patients.id"),
         sa.Column("training", sa.Boolean(), nullable=False),
         sa.Column("rating", sa.Boolean(), nullable=False),
         sa.Column("export", sa.Boolean(), nullable=False),
@@ -19,9 +20,10 @@ def upgrade() -> None:
         sa.Column("recorded_by", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
     )
-    _create_under(
-        ("session_id", sa.Text(), "sessions.id"),
+    op.create_table(
         "adverse_events",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        _parent("session_id", sa.Text(), "sessions.id"),
         sa.Column("occurred_on", sa.Date(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("serious", sa.Boolean(), nullable=False),
@@ -31,15 +33,18 @@ def upgrade() -> None:
         sa.Column("retracted_by", sa.Text()),
         sa.Column("created_at", sa.DateTime(), nullable=False),
     )
-    _create_under(
-        ("patient_id", sa.Integer(), "patients.id"),
+    op.create_table(
         "entity_readings",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        _parent("patient_id", sa.Integer(), "patients.id"),
         sa.Column("digest", sa.Text(), nullable=False, index=True),
         sa.Column("kind", sa.Text(), nullable=False),
     )
-    _create_under(
-        ("patient_id", sa.Integer(), "patients.id"),
+    op.create_table(
         "hidden_phrases",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        _parent("patient_id", sa.Integer(), "patients.id"),
+        _parent("session_id", sa.Text(), "sessions.id"),
         sa.Column("text", sa.Text(), nullable=False),
     )
     op.create_table(
@@ -52,16 +57,7 @@ def upgrade() -> None:
     )
 
 
-def _create_under(
-    parent: tuple[str, sa.types.TypeEngine, str], table: str, *columns: sa.Column
-) -> None:
-    """A table whose rows are erased with their parent."""
-    name, kind, target = parent
-    op.create_table(
-        table,
-        sa.Column("id", sa.Integer(), primary_key=True),
-        sa.Column(
-            name, kind, sa.ForeignKey(target, ondelete="CASCADE"), nullable=False, index=True
-        ),
-        *columns,
-    )
+def _parent(name: str, kind: sa.types.TypeEngine, target: str) -> sa.Column:
+    """The row is erased with the one that this points to."""
+    key = sa.ForeignKey(target, ondelete="CASCADE")
+    return sa.Column(name, kind, key, nullable=False, index=True)
