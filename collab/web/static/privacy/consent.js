@@ -53,7 +53,7 @@ export function consentDialog(code, held, done) {
   const body = [choices.map((choice) => choice.element), field("Date of the answers", date)];
   dialog(`Consent of ${code}`, body, "Record consent", async () => {
     const answers = Object.fromEntries(choices.map(({ purpose, yes }) => [purpose, yes.checked]));
-    await call("record_consent", { code, ...(consent - answers), given_on: date.value });
+    await call("record_consent", { code, ...answers, given_on: date.value });
     await done();
   });
 }
