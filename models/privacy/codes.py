@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from models.privacy.dates import UNIT
 from models.privacy.found import Found
 from models.privacy.lexicon import ORDINARY, lexicon, unaccented
-from models.privacy.names import WORD
+from models.privacy.words import WORD
 
 _LABELLED = re.compile(r"(?i:\b(?:patient|pt|participant|client|id)[ :#]+)\Z")
 _CONTINUES = re.compile(rf"\w|[.,:/]\d|{UNIT}")

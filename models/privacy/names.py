@@ -7,68 +7,18 @@ from collections.abc import Iterator, Set
 
 from models.privacy import cues
 from models.privacy.dates import MONTH_WORDS
-from models.privacy.found import Found, Question
+from models.privacy.found import Found
 from models.privacy.lexicon import ORDINARY, Sort, lexicon, unaccented
+from models.privacy.words import LIKELY, NEAR, POSSIBLE, UNKNOWN_WORD, UNLIKELY, WORD, Word
 
-_LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])*+"
-WORD = re.compile(rf"(?<![^\W_]['’])(?<![^\W_])((?:[OoDd]['’](?=\w{{3}}))?{_LETTERS})")
-"""Its letters, without "'s" or "'ll"."""
 _GRAMMAR = frozenset(
     """i a an the and but so or for if to of in on at is are was has have had there again all you
     your we he she it they this that how what when who do please said says about with not
     """.split()  # noqa: SIM905
 )
 _SHORT_NAMES = frozenset({"ed", "mo", "si", "na", "po", "tai", "chi", "nan", "eve", "alexa"})
-_NEAR = 28
-_WINDOW = re.compile(r"(?:\S+[ ]+){0,4}\S*\Z"), re.compile(r"[^\s.!?]*(?:[ ]+[^\s.!?]+){0,4}[.!?]?")
-
 # Steps of `Lexicon.lean`: "john" is below the first, "mark" the third, "will" above the last.
 NEVER_A_WORD, SELDOM_A_WORD, MOSTLY_A_NAME, OFTEN_A_NAME, SELDOM_A_NAME = -2.6, -1.0, 0.6, 1.3, 2.0
-
-# The entity model's probability from which a word is a name, by how much else suggests that.
-LIKELY, UNKNOWN_WORD, POSSIBLE, UNLIKELY = 0.02, 0.08, 0.3, 0.7
-
-
-class Word:
-    """A word in its place."""
-
-    def __init__(self, found: re.Match[str]) -> None:
-        self.start, self.end = found.span()
-        self.text, self.lower = found[0], found[0].lower()
-        self.before = found.string[max(0, self.start - _NEAR) : self.start]
-        self.after = found.string[self.end : self.end + _NEAR]
-        self.sort = lexicon().sort(self.lower)
-        self.capital = self.text[0].isupper() and not self.text.isupper()
-        self.opens = _opens_sentence(self.before)
-        self.stands_out = self.capital and not self.opens
-        self._whole = found.string
-
-    @property
-    def placed_like_name(self) -> bool:
-        if cues.TAKES_OBJECT.match(self.after) and not cues.SURELY_PERSON.search(self.before):
-            return False
-        if self.opens:
-            return bool(cues.ACTS.match(self.after) or cues.ENDS.match(self.after))
-        return bool(cues.LEADS_TO_PERSON.search(self.before) or cues.SPEAKS.match(self.after))
-
-    def found(self, threshold: float = 0) -> Found:
-        """As a name: for certain, or if the model gives it more than `threshold`."""
-        kind = "place" if cues.LEADS_TO_PLACE.search(self.before) else "name"
-        question = self._question(threshold, kind) if threshold else None
-        return Found(self.start, self.end, kind, question)
-
-    def _question(self, threshold: float, kind: str) -> Question:
-        left = _WINDOW[0].search(self._whole[max(0, self.start - 60) : self.start])
-        right = _WINDOW[1].match(self._whole[self.end : self.end + 60])
-        before, after = (side[0] if side else "" for side in (left, right))
-        key = f"{self.lower} {threshold}"
-        if self.sort is Sort.WORD:
-            key += f" {before.split()[-1:]}" if cues.LEADS_TO_PERSON.search(before) else f" {kind}"
-        elif self.sort in ORDINARY or (self.sort is Sort.NAME and self.lower in lexicon().counts):
-            key += re.sub(r"\d+", "0", f" {before.split()[-1:]} {after.split()[:1]}".lower())
-        rare = self.sort not in ORDINARY and lexicon().is_rare(self.lower) and threshold < UNLIKELY
-        rare = rare and not cues.ABOUT_DRUGS.search(before)
-        return Question(f"{key} {rare}", before, self.text[:40], after, rare, threshold)
 
 
 def names(text: str, worth_a_look: Set[str]) -> Iterator[Found]:
@@ -147,7 +97,12 @@ def _plain_word(word: Word) -> Found | None:
         return None
     if cues.INTRODUCTION.search(word.before) and word.stands_out:
         return word.found(0 if word.before[-2].islower() and _alone(word) else POSSIBLE)
-    return word.found(UNLIKELY) if word.stands_out and _alone(word) else None
+    if not (word.stands_out and _alone(word)):
+        return None
+    # Most of these only begin a sentence after a missing full stop.
+    signs = word.placed_like_name or cues.LEADS_TO_PLACE.search(word.before)
+    signs = signs or cues.ENDS.match(word.after) or word.after[:1] in "'’"
+    return word.found(UNLIKELY) if signs or word.lower in lexicon().names else None
 
 
 def _word_or_name(word: Word) -> Found | None:
@@ -224,11 +179,6 @@ def _next_part(word: Word, last: Found) -> Found | None:
     return None
 
 
-def _opens_sentence(before: str) -> bool:
-    last = before.removesuffix("-").rstrip(" ")[-1:] if before[-2:] != " -" else "-"
-    return before.endswith("  ") or not (last.isalpha() or last in (",", ";", "&"))
-
-
 def _is_bare(word: Word) -> bool:
     """It has no article, as a noun would, and no object, as a verb would."""
     verb = cues.TAKES_OBJECT.match(word.after) and not word.after.startswith(" to ")
@@ -250,5 +200,5 @@ def _is_exempt(text: str, word: Word) -> bool:
         return True
     if word.lower not in cues.PUBLIC_WORDS:
         return False
-    nearby = cues.PUBLIC.finditer(text, max(0, word.start - 12), word.end + _NEAR)
+    nearby = cues.PUBLIC.finditer(text, max(0, word.start - 12), word.end + NEAR)
     return any(found.start() <= word.start < found.end() for found in nearby)

@@ -7,8 +7,9 @@ from functools import lru_cache
 from models.privacy import cues
 from models.privacy.found import Found
 from models.privacy.lexicon import Sort, lexicon
-from models.privacy.names import WORD, names
+from models.privacy.names import names
 from models.privacy.patterns import TRIGGERS, marks, shaped
+from models.privacy.words import WORD
 
 _PLAIN = str.maketrans("\u00a0\u2007\u2009\u202f\u2010\u2011\u2012\u2212", "    ----")
 """The spaces and hyphens that a word processor puts in numbers and after titles."""
