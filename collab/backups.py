@@ -1,7 +1,7 @@
 """Backing up and restoring, and erasing a patient from the backups in the data folder."""
 
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import delete, select
@@ -9,9 +9,10 @@ from sqlalchemy import delete, select
 from collab.access import Actor, audit, require
 from collab.data_folder import DataFolder
 from collab.errors import Refused
+from collab.privacy.restoring import Mark, withdraw_again, withdrawals
 from collab.site import Site
 from storage import archive
-from storage.database import DamagedDatabase, Database
+from storage.database import DamagedDatabase, Database, StorageError
 from storage.tables.core import EditSession, Patient, Token, now
 
 NOT_SQLITE = "Only an SQLite file is covered. Use your database's own tools, and copy policies/."
@@ -32,8 +33,13 @@ def back_up(site: Site, actor: Actor, out: Path, force: bool = False) -> Path:
     if out.exists() and not (force and out.is_file()):
         raise Refused(f"{out} exists. Name another file, or give --force to replace it.")
     archive.write(out, site.database, site.folder.policies)
-    with site.database.write() as db:
-        audit(db, actor, "backup", str(out))
+    try:
+        with site.database.write() as db:
+            audit(db, actor, "backup", str(out))
+    except StorageError as error:  # a full disk is when a backup is wanted most
+        raise Refused(
+            f"{out} is written and whole, but is not in the audit trail. {error}"
+        ) from None
     return out
 
 
@@ -57,12 +63,15 @@ def restore(folder: DataFolder, actor: Actor, file: Path, force: bool = False) -
                 f"{folder.path} already holds data. Give --force to replace it; "
                 "what it holds now is then kept under backups/."
             )
+        marks = _withdrawals_in(folder.database)
         with closing(Database.at(unpacked / archive.DATABASE)) as restored:
             restored.check()
             restored.migrate()
             with restored.write() as db:
                 db.execute(delete(Token))  # some may have been revoked since
+                withdraw_again(db, marks)
                 audit(db, actor, "restore", str(file.resolve()))
+            restored.scrub()
         kept = _keep_what_is_there(folder) if occupied else None
         _check_not_in_use(folder)
         _swap_in(folder, unpacked, target)
@@ -113,6 +122,14 @@ def _holds_data(folder: DataFolder) -> bool:
         return folder.database.has_rows("users", "patients", "audit_events")
     except DamagedDatabase:
         return True
+
+
+def _withdrawals_in(database: Database) -> list[Mark]:
+    """What patients have taken back, which an older backup must not undo."""
+    with suppress(DamagedDatabase), database.read() as db:
+        if database.has_rows("withdrawals", "consents"):
+            return withdrawals(db)
+    return []
 
 
 def _keep_what_is_there(folder: DataFolder) -> Path:

@@ -41,6 +41,7 @@ def restore(
     tell(f"Restored {file} into {folder.path}. Everybody must sign in again.")
     if kept:
         tell(f"What it replaced is in {kept}.")
+    tell("Check that withdrawals and disabled accounts since the backup still hold.")
 
 
 @app.command()

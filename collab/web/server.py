@@ -1,6 +1,7 @@
 """Assembles the web app and runs it."""
 
 import os
+import shutil
 import socket
 import sys
 import webbrowser
@@ -51,6 +52,8 @@ def serve(site: Site, host: str, port: int, open_browser: bool = False) -> None:
     bound, port = listener.getsockname()[:2]
     name = "localhost" if ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
     address = f"http://{name}:{port}"
+    for left_by_a_crash in site.home.glob("tmp/transfer-*"):
+        shutil.rmtree(left_by_a_crash)
     app = create_app(site, host)
     link = first_run_link(site, address)
     print(f"Stagewise is running at {address}, with its data in {site.home}", flush=True)

@@ -1,5 +1,7 @@
 """Starting a browser and the real server, and using the page as a clinician does."""
 
+import json
+import os
 import re
 import shutil
 import subprocess
@@ -9,11 +11,14 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from models.starter import STARTER_FOLDER
 from tests.conftest import PASSWORD
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 STAGEWISE = str(Path(sys.executable).with_name("stagewise"))
-DOWNLOADS_MS = 900_000
+SETTINGS = ("STAGEWISE_", "GRADIO_", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY")
+"""Left out of a watched server's environment, so that it runs on the defaults."""
+LOADING_MS = 300_000
 
 expect.set_options(timeout=20_000)
 
@@ -24,16 +29,32 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
 
 
+def download_backbones():
+    """The one outside contact that is allowed, so it is made before a server is watched."""
+    from models.policy.backbones import Backbone
+
+    for pinned in json.loads((STARTER_FOLDER / "policy.json").read_bytes())["backbones"].items():
+        Backbone(*pinned).folder()
+
+
 @contextmanager
-def real_server():
-    """`stagewise serve` with the starter policy, on an empty data folder. Yields its first link."""
-    with subprocess.Popen(
-        [STAGEWISE, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True
-    ) as server:
+def watched_server(folder, *options):
+    """Runs watched.py on the empty `folder`/home, and yields its first link.
+
+    All that it prints ends up in `folder`/server.log.
+    """
+    command = [sys.executable, "-m", "tests.browser.watched", *options]
+    unset = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
+    where = {"cwd": Path(__file__).parents[2], "env": unset | {"STAGEWISE_HOME": folder / "home"}}
+    with (
+        (folder / "server.log").open("a") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, **where) as server,
+    ):
         try:
             yield next(line.strip() for line in server.stdout if "/join/" in line)
         finally:
             server.terminate()
+            log.write(server.stdout.read())
 
 
 class Clinician:
@@ -59,13 +80,17 @@ class Clinician:
         self.button("Continue").click()
         self.sees("No sessions yet")
         model = self.page.locator(".model")
-        expect(model).not_to_have_text(re.compile("loading"), timeout=DOWNLOADS_MS)
+        expect(model).not_to_have_text(re.compile("loading"), timeout=LOADING_MS)
         expect(model).to_be_empty()
 
     def start(self, code):
         self.page.get_by_label("Patient code").fill(code)
         self.page.keyboard.press("Enter")
         expect(self.message).to_be_focused()
+
+    def record_consent(self):
+        self.button("Yes to all three").click()
+        expect(self.button("Change consent")).to_be_visible()
 
     def write(self, text):
         self.message.fill(text)

@@ -1,10 +1,10 @@
 """Photographs the Co-edit page with the real starter policy: `make screenshot`."""
 
-import os
 import sys
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.browser.driver import Clinician, chromium, new_window, real_server
+from tests.browser.driver import Clinician, chromium, download_backbones, new_window, watched_server
 
 
 def photograph(link, path):
@@ -12,6 +12,7 @@ def photograph(link, path):
         clinician = Clinician(new_window(browser).new_page())
         clinician.create_account(link)
         clinician.start("P07")
+        clinician.record_consent()
         clinician.context.fill("Takes two hours to fall asleep, and is tired all day.")
         clinician.ask("Nap as long as you like.")
         clinician.accept_and_commit()
@@ -22,8 +23,6 @@ def photograph(link, path):
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as home:
-        os.environ["STAGEWISE_HOME"] = home
-        os.environ.pop("STAGEWISE_DATABASE_URL", None)
-        with real_server() as link:
-            photograph(link, sys.argv[1])
+    download_backbones()
+    with TemporaryDirectory() as folder, watched_server(Path(folder)) as link:
+        photograph(link, sys.argv[1])

@@ -5,17 +5,20 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import STAGEWISE, Clinician, real_server
+from tests.browser.driver import STAGEWISE, Clinician, download_backbones, watched_server
+from tests.browser.watched import ALARM
 
 DRAFT = "Have an espresso after dinner."
 FACT = "Do not stop your sertraline suddenly."
 
 
 def test_two_stages_and_an_outcome_reach_the_export(window, tmp_path):
-    with real_server() as link:
+    download_backbones()
+    with watched_server(tmp_path) as link:
         clinician = Clinician(window.new_page())
         clinician.create_account(link)
         clinician.start("P07")
+        clinician.record_consent()
         clinician.ask(DRAFT)
         expect(clinician.page.locator(".round .scatterlayer .trace")).to_have_count(2)
         shown = clinician.candidates.count()
@@ -34,3 +37,5 @@ def test_two_stages_and_an_outcome_reach_the_export(window, tmp_path):
     assert 1 <= shown == len(round_["candidates"]) <= 5
     assert round_["trace"]
     assert record["outcome"] == 1
+    log = (tmp_path / "server.log").read_text()
+    assert not any(text in log for text in (ALARM, "espresso", "sertraline"))

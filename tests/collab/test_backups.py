@@ -11,6 +11,7 @@ from collab.access import COMMAND_LINE
 from collab.accounts import signed_in_actor
 from collab.data_folder import DataFolder
 from collab.errors import Refused
+from collab.privacy.withdrawal import withdraw_patient
 from collab.settings import Settings
 from collab.site import Site
 from storage import archive
@@ -76,6 +77,16 @@ def test_data_is_replaced_only_by_force_with_the_server_stopped_and_is_kept(
     assert texts(site, desk) == ["Walk to the quince tree."]
     [kept] = site.folder.backups.iterdir()
     assert texts(restored(kept, tmp_path / "other"), desk)[-1] == "Swim."
+
+
+def test_an_older_backup_does_not_bring_back_a_patient_who_withdrew(site, backup, run):
+    withdraw_patient(site, COMMAND_LINE, "P07")
+    site.database.close()
+
+    assert run("restore", str(backup), "--force")[0] == 0
+
+    assert b"quince" not in b"".join(file.read_bytes() for file in site.folder.database_files())
+    assert stored_rows(site.database.file)["patients"] == []
 
 
 def test_a_folder_that_was_only_opened_needs_no_force(backup, tmp_path):

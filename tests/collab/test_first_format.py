@@ -35,6 +35,16 @@ def test_an_upgrade_keeps_every_value_and_takes_a_backup_first(old_rows, home, t
     assert (tmp_path / "kept" / "policies" / "first" / "policy.json").exists()
 
 
+def test_the_backup_of_the_first_format_can_be_restored(old_rows, site, run):
+    site.database.close()
+
+    run("restore", str(site.folder.backups / "before-upgrade-from-0001.zip"), "--force")
+
+    rows = stored_rows(site.database.file)
+    assert rows["audit_events"][-1]["action"] == "restore"
+    assert [row["text"] for row in rows["stages"]] == [row["text"] for row in old_rows["stages"]]
+
+
 def test_work_goes_on_where_it_stopped(old_rows, site):
     actor = signed_in_actor(site, sign_ins.sign_in(site, "Dr Rivera", PASSWORD))
     ids = {session["patient"]: session["id"] for session in views.caseload(site, actor)}

@@ -1,6 +1,7 @@
 // The clinician's sessions, with one box that both searches and starts.
 
 import { about, call } from "./api.js";
+import { outcomeText } from "./dialogs.js";
 import { badge, day, fill, h, notice, numberIn, plural, region, today } from "./dom.js";
 
 const CLOSED_SHOWN = 15;
@@ -135,7 +136,7 @@ function standing(session) {
     if (days < 0) return badge("warn", `${plural(-days, "day")} overdue`);
     return days === 0 ? badge("good", "Due today") : h("span.muted", `Due ${day(session.due_on)}`);
   }
-  const { helped } = session.outcomes;
-  if (helped) return badge("plain", helped.value ? "Helped" : "Did not help");
+  const own = session.outcomes.helped ?? session.outcomes.outcome;
+  if (own) return badge("plain", outcomeText(session.task, own.value));
   return h("span.muted", `Closed ${day(session.closed_at)}`);
 }

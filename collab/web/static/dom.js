@@ -1,5 +1,8 @@
 // Building blocks for the page. Text only ever enters the document as text nodes.
 
+// Gradio's <base> would send a link such as "#part" to the first page.
+document.querySelector("base")?.remove();
+
 /** An element: h("button.primary", {onclick}, "Save"). Children that are false or null are skipped. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");

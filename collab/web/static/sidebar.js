@@ -3,9 +3,10 @@
 import { card as teamCard } from "./accounts/team.js";
 import { about } from "./api.js";
 import { stagesChart } from "./charts.js";
-import { amendDialog, outcomeDialog } from "./dialogs.js";
+import { amendDialog, outcomeDialog, outcomeText } from "./dialogs.js";
 import { badge, button, check, day, fill, h, notice, region } from "./dom.js";
 import { phq9Summary } from "./phq9.js";
+import { card as privacyCard } from "./privacy/card.js";
 
 export function sidebar(sync) {
   const cautions = region("", (held) => cautionsCard(sync, held));
@@ -15,7 +16,7 @@ export function sidebar(sync) {
     (points) => points.length > 0 && card("Q across the stages", stagesChart(points)),
   );
   const outcome = region("", (outcomes, committed) => committed && outcomeCard(sync, outcomes));
-  const team = teamCard(sync);
+  const [privacy, team] = [privacyCard(sync), teamCard(sync)];
   function update() {
     const { view } = sync;
     const points = view.stages.map(({ number, draft_q, final_q }) => ({
@@ -27,9 +28,11 @@ export function sidebar(sync) {
     earlier.show(view.stages.map(({ final_q, ...shown }) => shown));
     chart.show(points.filter((point) => (point.draft_q ?? point.final_q) !== null));
     outcome.show(view.outcomes, view.committed > 0);
+    privacy.update();
     team.update();
   }
-  return { element: h("aside.stack", cautions, earlier, chart, outcome, team.element), update };
+  const cards = [privacy.element, cautions, earlier, chart, outcome, team.element];
+  return { element: h("aside.stack", cards), update };
 }
 
 const card = (title, ...body) =>
@@ -107,15 +110,16 @@ function stagesCard(sync, stages) {
   );
 }
 
-function outcomeCard(sync, { helped, phq9, phq9_item9: item9 }) {
+function outcomeCard(sync, { helped, outcome, phq9, phq9_item9: item9 }) {
+  const own = helped ?? outcome;
   const measure = (held, text) => h("p", h("strong", text), " ", h("small", day(held.observed_on)));
   const followUp = phq9 ?? item9;
   return card(
     "Outcome",
-    helped && measure(helped, helped.value ? "Helped" : "Did not help"),
+    own && measure(own, outcomeText(sync.view.task, own.value)),
     followUp &&
       measure(followUp, `PHQ-9 ${phq9Summary({ total: phq9?.value, item9: item9?.value })}`),
-    button(helped || followUp ? "Correct outcome" : "Record outcome", () => outcomeDialog(sync), {
+    button(own || followUp ? "Correct outcome" : "Record outcome", () => outcomeDialog(sync), {
       className: sync.view.awaiting_outcome ? "primary" : "",
       "data-key": "outcome",
     }),

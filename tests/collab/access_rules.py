@@ -1,0 +1,70 @@
+"""Who may call each route and handler *with somebody else's ids*. test_access.py holds it to this.
+
+A rule is the set of roles that get through. `OWNERS` is empty: such a call needs a role and the
+thing must be the caller's own, which no stranger's is.
+"""
+
+from collab.access import ROLES
+
+ADMIN, CLINICIAN, ANNOTATOR, RESEARCHER = ({role} for role in ROLES)
+STUDY_TEAM = ADMIN | RESEARCHER
+SIGNED_IN = set(ROLES)
+ANYBODY = SIGNED_IN | {"nobody"}
+OWNERS = set()
+
+
+def _each(rule, names):
+    return dict.fromkeys(names.split(), rule)
+
+
+ACTIONS = {
+    **_each(SIGNED_IN, "about my_account change_password sign_out_everywhere"),
+    **_each(CLINICIAN, "caseload start_session colleagues"),
+    **_each(OWNERS, "session_view plan_session end_session set_caution record_outcome"),
+    **_each(
+        OWNERS, "save_stage commit_stage amend_stage ask accept keep_draft flag_candidate undo"
+    ),
+    **_each(OWNERS, "share_session stop_sharing hand_over_patient preview_masking hide_phrase"),
+    **_each(ADMIN, "invite list_users set_roles reset_user disable_user sign_out_user"),
+    **_each(ADMIN, "hand_over_caseload audit_trail"),
+    **_each(ADMIN | CLINICIAN, "list_patients"),
+    **_each(ADMIN, "consent_history record_consent"),
+    **_each(ADMIN, "adverse_events log_adverse_event retract_adverse_event"),
+    **_each(ADMIN, "withdraw_patient finish_withdrawals list_withdrawals"),
+    **_each(STUDY_TEAM, "adverse_events_by_arm"),
+    **_each(ANNOTATOR, "rating_queue"),
+    **_each(OWNERS, "rating_brief begin_rating output_to_rate save_answer"),
+    **_each(STUDY_TEAM, "list_studies study_view study_report create_study design_study"),
+    **_each(STUDY_TEAM, "draw_from_log run_policies open_study reassign_outputs"),
+    **_each(STUDY_TEAM, "close_study delete_study"),
+    **_each(STUDY_TEAM, "research_choices research_overview research_sessions replay_session"),
+    **_each(STUDY_TEAM, "lock_snapshot list_snapshots define_task"),
+}
+
+FILES = {
+    **_each(STUDY_TEAM, "upload/ratings_report upload/table_systems upload/draw_from_table"),
+    **_each(STUDY_TEAM, "upload/preview_trajectories upload/import_trajectories"),
+    **_each(STUDY_TEAM, "download/ratings download/trajectories"),
+}
+
+PAGES = {
+    "/": CLINICIAN,
+    "/rate": ANNOTATOR,
+    "/studies": RESEARCHER,
+    "/research": STUDY_TEAM,
+    "/patients": STUDY_TEAM | CLINICIAN,
+    "/account": SIGNED_IN,
+    **_each(ADMIN, "/users /audit /library"),
+}
+
+GRADIO_HANDLERS = _each(ADMIN, "on_search on_add on_retire on_restore")
+
+OTHER_ROUTES = {
+    **_each(ANYBODY, "/sign-in /sign-out /join/{token} /sso/start /sso/callback"),
+    **_each(ANYBODY, "/page /page/plotly.min.js /theme.css /favicon.ico"),
+    **_each(ANYBODY, "/assets/{path:path} /static/{path:path}"),
+    **_each(SIGNED_IN, "/api/{action} /config /gradio_api/info"),
+    **_each(SIGNED_IN, "/gradio_api/queue/join /gradio_api/queue/data"),
+    **_each(SIGNED_IN, "/gradio_api/heartbeat/{session_hash}"),
+}
+"""Any route of Gradio's that is not here must be shut to everybody."""
