@@ -40,7 +40,7 @@ def export(
         source = snapshot_sessions(site, actor, snapshot, kind.purposes, identified)
     else:
         raise Refused("A snapshot exports whole. Leave out the filters, or the snapshot.")
-    counts, tasks, policies = dict.fromkeys(COUNTS, 0), {}, set()
+    counts, tasks, policies = dict.fromkeys(COUNTS, 0), dict[str, Record](), set[str]()
 
     def tallied() -> Iterator[Record]:
         for _, record in chosen.records:

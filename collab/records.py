@@ -142,5 +142,7 @@ def _entry(row: Any, names: str) -> Record:
 
 
 def _fields(row: object, names: str) -> Record:
-    values = {name: getattr(row, name) for name in names.split()}
-    return {k: v.isoformat() if isinstance(v, date) else v for k, v in values.items()}
+    return {
+        name: value.isoformat() if isinstance(value := getattr(row, name), date) else value
+        for name in names.split()
+    }

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 from safetensors import safe_open
+from tokenizers import Tokenizer
 
-from models.policy.backbones import MEANING
-from models.policy.measures import Meaning
+from models.privacy.hub import Pinned
 
 Embed = Callable[[Sequence[str]], np.ndarray]
-WIDTH = Meaning.WIDTH
-MODEL = f"{MEANING.name}@{MEANING.revision}"
+WIDTH = 384
+MODEL = Pinned("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
+"""The policy's own, named again so that its word vectors can be read without importing torch."""
 
 
 def sentence_embedder() -> Embed:
     """The sentence model itself, which reads a text's first 512 tokens."""
+    import torch
+
+    from models.policy.measures import Meaning
+
     meaning = Meaning()
 
     def embed(texts: Sequence[str]) -> np.ndarray:
@@ -29,9 +33,11 @@ def sentence_embedder() -> Embed:
 
 def word_embedder() -> Embed:
     """The mean of that model's word vectors: far faster, and blind to the order of words."""
-    with safe_open(MEANING.folder() / "model.safetensors", "np") as file:
+    with safe_open(MODEL.file("model.safetensors"), "np") as file:
         words = file.get_tensor("embeddings.word_embeddings.weight")
-    tokenizer = MEANING.tokenizer()
+    tokenizer = Tokenizer.from_file(str(MODEL.file("tokenizer.json")))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
 
     def embed(texts: Sequence[str]) -> np.ndarray:
         encoded = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)

@@ -1,5 +1,6 @@
 """Commands that take trajectories in and out, lock snapshots and define tasks."""
 
+import gc
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +22,7 @@ from collab.research.formats import FORMATS
 from collab.research.importing import import_file
 from collab.research.incoming import Options
 from collab.research.selection import Selection, Status
+from collab.site import Site
 from models.policy.suggestion import LOCKS
 
 app = typer.Typer()
@@ -61,7 +63,7 @@ def import_(
     """Add a file's sessions, or its outcomes alone. All or nothing."""
     headers = {name.lower(): header for name, header in _pairs("--map", mapping)}
     options = Options(task=task, mapping=headers, encoding=encoding, correct=correct)
-    report = import_file(open_site(), COMMAND_LINE, file, options, dry_run)
+    report = import_file(_site_for_bulk(), COMMAND_LINE, file, options, dry_run)
     print(report.summary, *report.notes, sep="\n")
     if report.attests:
         tell(ATTESTATION)
@@ -85,7 +87,7 @@ def export(
 ) -> None:
     """Write sessions to a file, with a codebook and a manifest beside it."""
     selection = _selection(task=task, since=since, until=until, status=status, policy=policy)
-    site = open_site()
+    site = _site_for_bulk()
     manifest = export_sessions(
         site, COMMAND_LINE, out, selection, file_format, identified, snapshot
     )
@@ -105,7 +107,7 @@ def lock(
 ) -> None:
     """Lock the sessions as they stand. `export --snapshot NAME` then always writes the same."""
     selection = _selection(task=task, since=since, until=until, status=status, policy=policy)
-    locked = snapshots.lock_snapshot(open_site(), COMMAND_LINE, name, selection, identified)
+    locked = snapshots.lock_snapshot(_site_for_bulk(), COMMAND_LINE, name, selection, identified)
     print(_snapshot_line(locked))
 
 
@@ -157,6 +159,12 @@ def list_tasks() -> None:
         best = task["highest" if task["higher_is_better"] else "lowest"]
         scale = f"{task['outcome_type']} {task['lowest']:g} to {task['highest']:g}, best {best:g}"
         print(task["name"], scale, f"{task['sessions']} sessions", sep="\t")
+
+
+def _site_for_bulk() -> Site:
+    """Millions of short-lived objects follow, and the collector would keep stopping for them."""
+    gc.set_threshold(100_000)
+    return open_site()
 
 
 def _selection(**given: Any) -> Selection:

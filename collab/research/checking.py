@@ -14,7 +14,8 @@ from collab.errors import Forbidden, Refused
 from collab.names import name_key
 from collab.privacy.consent import withdrawn_among
 from collab.research.incoming import NewSession, NewStage
-from collab.research.selection import by_pseudonym, load_sessions
+from collab.research.loading import Loader
+from collab.research.selection import by_pseudonym
 from collab.research.storing import chunks
 from storage.tables.core import EditSession, Patient, Stage, User
 
@@ -34,10 +35,10 @@ class Plan:
 
 
 def check_sessions(db: Session, actor: Actor, sessions: Iterable[NewSession]) -> Plan:
-    plan, seen = Plan(), set()
+    plan, seen, loader = Plan(), set(), Loader(db)
     own_pseudonyms = cache(lambda: by_pseudonym(db))
     for chunk in chunks(sessions):
-        held = load_sessions(db, [session.id for session in chunk], logged=True)
+        held = loader.sessions([session.id for session in chunk])
         erased = withdrawn_among(db, {session.code for session in chunk})
         new = []
         for session in chunk:
@@ -109,8 +110,8 @@ def _difference(given: NewSession, held: EditSession) -> str | None:
     if len(stages) != len(held.committed_stages):
         return f"its number of stages differs. {advice}"
     for stage, stored_stage in zip(stages, held.committed_stages, strict=True):
-        if name := _stage_difference(stage, stored_stage):
-            return f"`{name}` differs at stage {stage.number}. {advice}"
+        if part := _stage_difference(stage, stored_stage):
+            return f"`{part}` differs at stage {stage.number}. {advice}"
     recorded = {(entry.kind, entry.value) for entry in held.outcomes}
     if any((entry.kind, entry.value) not in recorded for entry in given.outcomes):
         return "its `outcome` differs. Import outcomes alone, as `session` and `outcome`."

@@ -171,12 +171,13 @@ def outcome_value(values: Values, task: Definition) -> float | None:
 
 
 def outcomes_in(values: Values, task: Definition) -> list[NewOutcome]:
-    own, total, item9 = outcome_value(values, task), *map(values.get, OUTCOMES[1:])
+    own = outcome_value(values, task)
+    total, item9 = values.get("followup_phq9"), values.get("followup_phq9_item9")
     own_on, phq9_on = (_day(values, name) for name in OUTCOME_DATES)
     if task.kind == "phq9" and own is not None:
-        if total not in (None, own):
+        if total is not None and total != own:
             raise bad_cell(values, "outcome", "must equal `followup_phq9` in this task")
-        own, total, phq9_on = None, int(own), phq9_on or own_on
+        total, phq9_on, own = int(own), phq9_on or own_on, None
     checked_phq9(values, "followup_phq9", Phq9(total=total, item9=item9))
     measures = ((task.kind, own, own_on), ("phq9", total, phq9_on), ("phq9_item9", item9, phq9_on))
     return [

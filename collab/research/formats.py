@@ -61,11 +61,14 @@ def _preferences(out: Output, records: Iterable[Record]) -> None:
 
 
 def _arrays(by_words: bool, out: Output, records: Iterable[Record]) -> None:
-    from collab.research.episodes import SHAPES, episodes  # imports torch
+    from collab.research.episodes import SHAPES, episodes  # imports NumPy
     from models import embedding
 
-    out.versions["embedding"] = embedding.MODEL
-    embed = embedding.word_embedder() if by_words else embedding.sentence_embedder()
+    out.versions["embedding"] = "@".join(embedding.MODEL)
+    try:
+        embed = embedding.word_embedder() if by_words else embedding.sentence_embedder()
+    except OSError as error:
+        raise Refused(f"The embedding model could not be loaded: {error}") from None
     parts = episodes(with_stages(records, out.left_out), embed, out.left_out)
     out.rows = write_arrays(out.path, SHAPES, parts)
 

@@ -22,8 +22,8 @@ from collab.research.incoming import MAX_SESSION_STAGES, NewSession, NewStage, T
 from collab.research.tables import PHQ9_ITEMS
 from collab.tasks import DEFAULT_TASK, Definition
 
-_OF_THE_SESSION = {"patient", "arm", "status", "task", "policy", "started_at", "closed_at"}
-_OF_THE_SESSION |= {f"consent_{purpose}" for purpose in PURPOSES}
+_AS_NAMED = {"patient", "arm", "status", "policy", "closed_at"}
+_OF_THE_SESSION = {*_AS_NAMED, "task", "started_at", *(f"consent_{each}" for each in PURPOSES)}
 _PHQ9 = {"phq9_total", *PHQ9_ITEMS}
 _ENDING = {*OUTCOMES, *OUTCOME_DATES}
 
@@ -98,7 +98,7 @@ def _session(rows: list[Values], tasks: Tasks) -> NewSession:
         created_at=shared.get("started_at"),
         refusals=tuple(p for p in PURPOSES if shared.get(f"consent_{p}") is False),
         outcomes=outcomes_in(last, task) if _ENDING & last.keys() else (),
-        **{name: shared.get(name) for name in ("patient", "arm", "status", "policy", "closed_at")},
+        **{name: shared[name] for name in shared.keys() & _AS_NAMED},
     )
 
 
@@ -131,7 +131,7 @@ def _stage(row: Values, plan: int | None) -> NewStage:
         number=row["stage"],
         context=row.get("context", ""),
         draft=row["draft"],
-        text=row.get("final", row["draft"]),
+        text=row.get("final") or row["draft"],
         sent=row.get("sent", True),
         clinician=row.get("clinician"),
         phq9=_phq9(row) if _PHQ9 & row.keys() else {},

@@ -200,7 +200,7 @@ class Inserter:
 
 
 def _values(item: Any) -> Row:
-    return {name: getattr(item, name) for name in _columns(type(item))}
+    return {name: getattr(item, name) for name in _columns(item.__class__)}
 
 
 @cache

@@ -1,6 +1,7 @@
 """A session's record as anyone but the patient's clinicians may see it."""
 
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Any
 
 from collab.privacy.masking import Mask
@@ -11,29 +12,37 @@ _LABELS = {"task", "task_definition", "locks", "policy", "arm", "status", "old_s
 _LABELS |= {"kind", "related", "source", "cautions", "fingerprint", "final_q_fingerprint"}
 _USERS = {"clinician", "user", "recorded_by", "retracted_by"}
 _OF_UNMASKED_TEXT = {"start", "end", "replacement"}
+_MAY_HOLD_TEXT = {str, list, dict}
+_user = lru_cache(1000)(Pseudonyms.user)
 
 
 def masked(record: Record, mask: Mask, ids: Pseudonyms) -> Record:
     """Any string is clinical text unless its field is known not to be, so new fields are safe."""
-    users: dict[str, str] = {}
+    shift = mask.shift
 
-    def hide(field: str, value: Any) -> Any:
-        if not value or field in _LABELS:
+    def in_dict(entry: Record) -> Record:
+        return {
+            field: in_value(field, value) if value and type(value) in _MAY_HOLD_TEXT else value
+            for field, value in entry.items()
+            if field not in _OF_UNMASKED_TEXT
+        }
+
+    def in_value(field: str, value: Any) -> Any:
+        if field in _LABELS:
             return value
+        if isinstance(value, str):
+            if field.endswith("_at"):
+                return (datetime.fromisoformat(value) + shift).isoformat()
+            if field.endswith("_on"):
+                return (date.fromisoformat(value) + shift).isoformat()
+            return _user(ids, value) if field in _USERS else mask.text(value)
         if isinstance(value, dict):
-            return {k: hide(k, v) for k, v in value.items() if k not in _OF_UNMASKED_TEXT}
-        if isinstance(value, list):
-            return [hide(field, item) for item in value]
-        if not isinstance(value, str):
-            return value
-        if field.endswith("_at"):
-            return (datetime.fromisoformat(value) + mask.shift).isoformat()
-        if field.endswith("_on"):
-            return (date.fromisoformat(value) + mask.shift).isoformat()
-        if field in _USERS:
-            return users.get(value) or users.setdefault(value, ids.user(value))
-        if field in ("patient", "session"):
-            return mask.patient if field == "patient" else ids.session(value)
-        return mask.text(value)
+            return in_dict(value)
+        return [in_value(field, item) for item in value] if isinstance(value, list) else value
 
-    return hide("", record) | {"identified": False}
+    hidden = in_dict(record | {"session": None, "patient": None})
+    return hidden | {
+        "session": ids.session(record["session"]),
+        "patient": mask.patient,
+        "identified": False,
+    }

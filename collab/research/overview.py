@@ -4,6 +4,7 @@ Time is the month in which a session began: anything finer would give away a shi
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Integer, Text, case, cast, func, null, select
@@ -87,9 +88,8 @@ def _add_sessions(db: Session, where: Conditions, task: Definition, means: Means
         facts.add_columns(value.label("value"), baseline.label("baseline")).where(*where).subquery()
     )
     counts = dict.fromkeys(COUNTS, 0)
-    for length, policy, month, status, outcome, before, n in db.execute(
-        select(*each.c, func.count()).group_by(*each.c)
-    ):
+    groups: Iterable[Any] = db.execute(select(*each.c, func.count()).group_by(*each.c))
+    for length, policy, month, status, outcome, before, n in groups:
         counts["sessions"] += n
         counts["stages"] += n * length
         counts["with_outcome"] += n * (outcome is not None)
@@ -113,6 +113,7 @@ def _add_stages(db: Session, where: Conditions, means: Means) -> None:
     axes = (Stage.number, EditSession.policy, _MONTH)
     query = select(*axes, *(figure for pair in sums.values() for figure in pair))
     joined = query.select_from(measures).join(Stage).join(EditSession)
-    for row in db.execute(joined.where(*where).group_by(*axes)):
+    groups: Iterable[Any] = db.execute(joined.where(*where).group_by(*axes))
+    for row in groups:
         for chart, total, count in zip(sums, row[3::2], row[4::2], strict=True):
             means.add(chart, row[:3], total, count)

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import Session, joinedload, selectinload
+from sqlalchemy.orm import Session
 
 from collab.access import Actor, require
 from collab.errors import Refused
@@ -25,11 +25,12 @@ from collab.privacy.consent import (
 from collab.privacy.masking import Masker, masking
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.records import Record, add_log, committed, session_record
+from collab.research.loading import Loader
 from collab.research.masked import masked
 from collab.site import Site
 from collab.tasks import definition, find_task
 from storage.files.writer import batches
-from storage.tables.core import EditSession, Stage, Task, User, now
+from storage.tables.core import EditSession, now
 from storage.tables.privacy import AdverseEvent
 
 Status = Literal["open", "finished", "abandoned"]
@@ -136,8 +137,8 @@ def records_of(
     db: Session, sessions: Sequence[tuple[str, int]], masker: Masker | None, logged: bool
 ) -> Iterator[tuple[str, Record]]:
     """The records of these (session id, patient id), a patient's together, a batch at a time."""
-    tasks = {task.id: definition(task) for task in db.scalars(select(Task))}
-    _users = db.scalars(select(User)).all()  # while they are held, no entry has to fetch its own
+    loader = Loader(db)
+    tasks = {task_id: definition(task) for task_id, task in loader.tasks.items()}
     by_patient = defaultdict(list)
     for session_id, patient_id in sessions:
         by_patient[patient_id].append(session_id)
@@ -149,7 +150,7 @@ def records_of(
             harms = select(AdverseEvent).where(AdverseEvent.session_id.in_(ids))
             for event in db.scalars(harms.order_by(AdverseEvent.id)):
                 events[event.session_id].append(event)
-            loaded = load_sessions(db, ids, logged)
+            loaded = loader.sessions(ids)
             for session in map(loaded.__getitem__, ids):
                 task, consent = tasks[session.task_id], consents[session.patient_id]
                 record = session_record(session, task, consent, events[session.id])
@@ -158,19 +159,6 @@ def records_of(
                 if masker:
                     record = masked(record, masks[session.patient_id], masker.ids)
                 yield session.id, record
-
-
-def load_sessions(db: Session, ids: Sequence[str], logged: bool) -> dict[str, EditSession]:
-    """Those that exist, with what hangs from them fetched in a few queries."""
-    parts = [Stage.rounds, Stage.decisions, *([Stage.amendments] if logged else [])]
-    options = [
-        joinedload(EditSession.patient),
-        selectinload(EditSession.outcomes),
-        selectinload(EditSession.stages).options(*map(selectinload, parts)),
-        *([selectinload(EditSession.plan_changes)] if logged else []),
-    ]
-    query = select(EditSession).where(EditSession.id.in_(ids)).options(*options)
-    return {session.id: session for session in db.scalars(query)}
 
 
 def by_pseudonym(db: Session) -> dict[str, str]:

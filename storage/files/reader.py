@@ -36,9 +36,8 @@ def open_table(path: Path, known: Collection[str], encoding: str | None = None) 
     elif ending == ".parquet":
         table = binary_formats.parquet(path)
     elif ending in JSON_LINES:
-        table = text_formats.json_lines(path, text_formats.encoding_of(path, encoding))
+        table = text_formats.json_lines(path, encoding)
     else:
-        encoding = text_formats.encoding_of(path, encoding)
         table = text_formats.delimited(path, encoding, DELIMITERS[ending], known)
     if next(table.rows(), None) is None:
         raise UnreadableTable(f"The file has no rows. {table.headers_found()}")

@@ -1,12 +1,16 @@
 """Tables in text files: delimited, or JSON Lines."""
 
-import codecs
 import csv
 import json
-import re
+import math
+from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_path
 
 from storage.files.cells import restored
 from storage.files.rows import (
@@ -25,43 +29,41 @@ from storage.files.rows import (
 
 NO_DELIMITER = "\x1f"
 """In a table of one column, a comma or a semicolon is part of the text."""
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\W\d][³¹¿£¥¯][a-z]|[ÂÃ][\xa0-\xbf]|â€")
-"""What another alphabet, Polish, or UTF-8 with a stray byte looks like in Windows-1252."""
+_NOT_TEXT = (
+    "The file's encoding could not be read. Save it as UTF-8 (in Excel, “CSV UTF-8”), or name its "
+    "encoding, as in --encoding cp1251."
+)
 
 
-def encoding_of(path: Path, named: str | None) -> str:
-    """The named encoding, or else the one of Excel's three in which the whole file reads."""
-    with path.open("rb") as file:
-        start = file.read(2)
-    if named:
-        encodings = [named]
-    elif start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        encodings = ["utf-16"]
-    elif b"\0" in start:
-        encodings = ["utf-16-le" if start[0] else "utf-16-be"]
-    else:
-        encodings = ["utf-8", "cp1252"]
-    for encoding in encodings:
-        try:
-            with path.open(encoding=encoding) as file:
-                blocks = iter(lambda: file.read(2**20), "")  # noqa: B023
-                guessed = encoding == "cp1252" and not named
-                if not any(guessed and _NOT_WESTERN.search(block) for block in blocks):
-                    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        except LookupError:
-            raise UnreadableTable(f"There is no encoding called {encoding}.") from None
-        except UnicodeError:
-            continue
-    raise UnreadableTable(
-        f"The file is not {named or 'UTF-8, UTF-16 or Windows-1252'} text. Save it as UTF-8 (in "
-        "Excel, “CSV UTF-8”), or name its encoding, as in --encoding cp1251."
-    )
+def _encoding_of(path: Path) -> str:
+    """Which of Excel's three it is. Text that is valid Unicode is that, however odd it looks."""
+    matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos > 0.2):
+        raise UnreadableTable(_NOT_TEXT)
+    return match.encoding
 
 
-def json_lines(path: Path, encoding: str) -> Table:
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[Iterator[str]]:
+    """The file's lines, with their endings as they are and no byte-order mark."""
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            first = file.readline().removeprefix("\ufeff")
+            if "\0" in first:  # UTF-16 with no byte-order mark decodes, but to this
+                raise UnicodeError
+            yield chain([first], file)
+    except (UnicodeError, LookupError):
+        raise UnreadableTable(_NOT_TEXT) from None
+
+
+def json_lines(path: Path, named: str | None) -> Table:
+    with path.open("rb") as start:
+        encoding = named or json.detect_encoding(start.read(4))
+
     def lines() -> Iterator[tuple[int, str]]:
-        with path.open(encoding=encoding) as file:
-            yield from ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
+        with _opened(path, encoding) as file:
+            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
 
     def rows() -> Iterator[Row]:
         return (_json_row(number, line) for number, line in lines())
@@ -81,18 +83,21 @@ def _json_row(line: int, text: str) -> Row:
     return row_of(line, ((column(name), cell) for name, cell in value.items()))
 
 
-def delimited(path: Path, encoding: str, delimiters: str, known: Collection[str]) -> Table:
+def delimited(path: Path, named: str | None, delimiters: str, known: Collection[str]) -> Table:
+    encoding = named or _encoding_of(path)
     csv.field_size_limit(2**31 - 1)
-    with path.open(encoding=encoding, newline="") as file:
-        top = list(islice(file, HEADER_WITHIN)) or [""]
+    with _opened(path, encoding) as file:
+        top = list(islice(file, HEADER_WITHIN))
     skipped, delimiter, header = _layout(top, delimiters, known)
     spaced = f"{delimiter} " in top[skipped]
     names = [column(name) for name in header]
 
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": spaced, "strict": True}
+
     def records() -> Iterator[tuple[int, int, list[str]]]:
-        with path.open(encoding=encoding, newline="") as file:
+        with _opened(path, encoding) as file:
             lines = islice(file, skipped + 1, None)
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+            reader = csv.reader(lines, **dialect)
             line = skipped + 2
             try:
                 for number, cells in enumerate(reader, line):
@@ -113,7 +118,17 @@ def delimited(path: Path, encoding: str, delimiters: str, known: Collection[str]
             else:
                 yield row_of(line, zip(names, map(restored, cells), strict=False), number)
 
-    check_rows(sum(1 for _ in islice(records(), MAX_ROWS + 1)))
+    def widths() -> Counter[int]:
+        return Counter(len(cells) for *_, cells in islice(records(), MAX_ROWS + 1))
+
+    try:
+        check_rows(widths().total())
+    except UnreadableTable:
+        # Many programs write TSV with no quoting at all, and then every line is a whole row.
+        dialect["quoting"] = csv.QUOTE_NONE
+        if delimiter != "\t" or (unquoted := widths()).keys() != {len(header)}:
+            raise
+        check_rows(unquoted.total())
     return Table([name.strip() for name in header], rows, encoding)
 
 

@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime
-from html import escape
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -22,7 +21,6 @@ Item = TypeVar("Item")
 Rows = Iterable[Mapping[str, Any]]
 Columns = Mapping[str, type]
 """Each column's type: str, int, float, or date or datetime for cells that hold ISO text."""
-_XLSX_RUN = '<r><t xml:space="preserve">{}</t></r>'
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -71,13 +69,9 @@ def write_xlsx(path: Path, columns: Iterable[str], rows: Rows) -> None:
             sheet.write_row(0, 0, names, book.add_format({"bold": True}))
             for line, row in enumerate(rows, 1):
                 for place, cell in enumerate(map(row.get, names)):
-                    if cell is None or cell == "":
-                        continue
-                    if not isinstance(cell, str):
+                    if cell is not None and not isinstance(cell, str):
                         sheet.write_number(line, place, cell)
-                    elif cell.startswith("<r>"):  # xlsxwriter passes such a string on as markup
-                        sheet.write_string(line, place, _XLSX_RUN.format(escape(cell, False)))
-                    else:
+                    elif cell:
                         sheet.write_string(line, place, cell)
 
 

@@ -3,7 +3,7 @@ import stat
 from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
@@ -61,6 +61,12 @@ def test_line_breaks_in_a_cell_stay_as_they_are(read):
     assert read("a.csv", 'text\r\n"Walk.\r\nRest."\r\n')[0].cells == {"text": "Walk.\r\nRest."}
 
 
+def test_a_tsv_may_leave_its_quotation_marks_unquoted(read):
+    rows = read("a.tsv", 'text\tn\n"No," she said.\t1\n"Yes"\t2\n')
+
+    assert [row.cells["text"] for row in rows] == ['"No," she said.', '"Yes"']
+
+
 def test_a_bad_row_is_reported_by_its_line_and_the_rest_are_read(read):
     rows = read("a.csv", 'text,stages\n"Two\nlines.",1\nRest, then walk.,2\nSleep.\n')
 
@@ -92,7 +98,8 @@ def test_a_bad_json_line_does_not_quote_its_text(read):
         ("a.csv", "text\n", "has no rows"),
         ("a.csv", 'text\nWalk.\n"Rest.\nSleep.\n', "Line 3 has a quotation mark"),
         ("a.csv", "text\nГуляйте\n".encode("cp1251"), "name its encoding"),
-        ("a.csv", "text\nCafé\n".encode() + b"\xe9", "name its encoding"),
+        ("a.csv", "text\nWalk.\n".encode("utf-16-le"), "name its encoding"),
+        ("a.jsonl", '{"text": "Café"}'.encode("cp1252"), "name its encoding"),
         ("a.csv", "Log\nid;Body\n1;Walk, rest\n", "headers found are: id, Body"),
         ("a.csv", "", "has no rows"),
         ("a.parquet", "text\nWalk.\n", "not Parquet"),
@@ -105,11 +112,19 @@ def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, messa
         read(name, content)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])
 def test_excels_encodings_are_read_unasked(read, encoding):
-    assert read("a.csv", "text\n“Café” – 5 €\n".encode(encoding))[0].cells == {
-        "text": "“Café” – 5 €"
-    }
+    text = "Dr Núñez’s “café” walk – it costs 5 €."
+
+    assert read("a.csv", f"text\n{text}\n".encode(encoding))[0].cells == {"text": text}
+
+
+@given(st.text(st.characters(categories=["L", "S", "Cf"]), min_size=1))
+def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "odd.csv"
+    path.write_text(f"text\n{text}\n", "utf-8")
+
+    assert read_table(path, "text")[0].cells == {"text": text}
 
 
 def test_another_encoding_is_read_when_it_is_named(read):
@@ -135,6 +150,7 @@ TEXTS = st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), min
 
 @pytest.mark.parametrize("ending", [".csv", ".tsv", ".xlsx", ".parquet"])
 @given(TEXTS)
+@example(["<r>a & b</r>"])
 def test_every_text_comes_back_unchanged(tmp_path_factory, ending, texts):
     path = tmp_path_factory.getbasetemp() / f"back{ending}"
     write_table(path, ending, {"text": str, "n": int}, [{"text": text, "n": 1} for text in texts])

@@ -80,19 +80,29 @@ export function flagDialog(sync, round_id, candidate) {
   );
 }
 
-const answers = (task) => (task.name === "intervention" ? ["Did not help", "Helped"] : ["No", "Yes"]);
+const answers = (task) =>
+  task.name === "intervention" ? ["Did not help", "Helped"] : ["No", "Yes"];
 
 /** A value of the task's own outcome, in words. */
 export function outcomeText(task, value) {
   const answer = (task.outcome_type === "binary" && answers(task)[value]) || value;
-  return task.name === "intervention" && answer !== value ? answer : `${task.outcome_label} · ${answer}`;
+  return task.name === "intervention" && answer !== value
+    ? answer
+    : `${task.outcome_label} · ${answer}`;
 }
 
 function outcomeInput(task, value) {
   if (task.outcome_type === "binary" && Number.isInteger(value ?? 0))
     return numberSelect(answers(task), value);
   const [min, max] = [task.lowest, task.highest];
-  return h("input", { type: "number", step: "any", min, max, value, placeholder: `${min} to ${max}` });
+  return h("input", {
+    type: "number",
+    step: "any",
+    min,
+    max,
+    value,
+    placeholder: `${min} to ${max}`,
+  });
 }
 
 export function outcomeDialog(sync) {

@@ -1,5 +1,7 @@
 // Files to and from the server. Both functions reject with a message for the user.
 
+const MAX_MEGABYTES = 500;
+
 async function post(path, options) {
   const response = await fetch(path, { method: "POST", ...options }).catch(() => {
     throw new Error("The server cannot be reached, or the file has changed. Try again.");
@@ -10,6 +12,8 @@ async function post(path, options) {
 
 /** Sends the file as the body, with its ending and `query` in the address. Gives the answer. */
 export async function upload(action, file, query = {}) {
+  if (file.size > MAX_MEGABYTES * 1e6)
+    throw new Error(`The file is larger than ${MAX_MEGABYTES} MB, the limit. Split it.`);
   const ending = file.name.slice(file.name.lastIndexOf("."));
   const address = `/api/upload/${action}?${new URLSearchParams({ ending, ...query })}`;
   return (await post(address, { body: file })).json();

@@ -96,6 +96,14 @@ def test_only_a_finished_session_with_an_outcome_terminates(cohort, save, name):
     assert observations[[0, 2], 1152:].tolist() == [[1, 1, 12, -1], [1, -1, -1, -1]]
 
 
+def test_both_kinds_of_embedding_come_from_the_model_that_the_manifest_names(save):
+    from models.policy.backbones import MEANING
+
+    versions = save("out.npz", "d3rlpy-words")[1]["versions"]
+
+    assert versions["embedding"] == f"{MEANING.name}@{MEANING.revision}"
+
+
 def test_training_formats_need_consent_to_training(site, story, open_desk, save):
     record_consent(site, story.actor, "P07", training=False, rating=True, export=True)
     with pytest.raises(Refused, match="refused training"):
@@ -140,13 +148,14 @@ def test_datasets_loads_the_pairs_and_the_log(story, cohort, save, tmp_path):
         assert list(loaded["session"]) == [line["session"] for line in lines(out)]
 
 
-def test_d3rlpy_learns_from_the_arrays(cohort, save):
+def test_d3rlpy_learns_from_the_arrays(cohort, load, save):
     d3rlpy = pytest.importorskip("d3rlpy")
+    load("session,draft\nlost,Walk.\nlost,Rest.\n")
 
     dataset = d3rlpy.dataset.MDPDataset(**np.load(save("out.npz")[0]))
 
-    assert [episode.terminated for episode in dataset.episodes] == [True, True, False, False]
-    assert dataset.transition_count == 3
+    assert [episode.terminated for episode in dataset.episodes] == [True, True, False]
+    assert dataset.transition_count == 4
     learner = d3rlpy.algos.IQLConfig(batch_size=2).create()
     learner.build_with_dataset(dataset)
     assert np.isfinite(learner.update(dataset.sample_transition_batch(2))["critic_loss"])

@@ -10,8 +10,16 @@ const CHARTS = {
   acceptance: ["Acceptance", "Of the stages with a suggestion, those where one was taken", SHARE],
   edit_distance: ["Edit distance after acceptance", "Mean characters changed before sending"],
   q_gain: ["Q gain", "Mean Q of the final less Q of the draft. Model-based"],
-  flags: ["Flags", "Of the stages with a suggestion, those where one was flagged", { tickformat: ".1~%" }],
-  outcome: ["Outcome", "Mean from 0 (worst) to 1 (best), of the sessions that have one", { range: [0, 1.04] }],
+  flags: [
+    "Flags",
+    "Of the stages with a suggestion, those where one was flagged",
+    { tickformat: ".1~%" },
+  ],
+  outcome: [
+    "Outcome",
+    "Mean from 0 (worst) to 1 (best), of the sessions that have one",
+    { range: [0, 1.04] },
+  ],
 };
 
 let axis = "stage";
@@ -19,14 +27,18 @@ let axis = "stage";
 export function chartsCard(points) {
   const element = h("section.card.stack", { "aria-label": "Charts" });
   const choice = ([name, label]) =>
-    button(label, () => ((axis = name), draw(), element.querySelector("[aria-pressed=true]").focus()), {
-      className: "quiet",
-      "aria-pressed": name === axis,
-    });
+    button(
+      label,
+      () => ((axis = name), draw(), element.querySelector("[aria-pressed=true]").focus()),
+      {
+        className: "quiet",
+        "aria-pressed": name === axis,
+      },
+    );
   const draw = () =>
     fill(
       element,
-      h(".row.spread", h("h2", "Charts"), h(".row.tight", h("small", "By "), Object.entries(AXES).map(choice))),
+      h(".row.spread", h("h2", "Charts"), h(".row.tight", Object.entries(AXES).map(choice))),
       h(
         ".figures",
         Object.keys(CHARTS).map((name) => figure(name, points[name][axis])),
@@ -44,19 +56,33 @@ function figure(name, points) {
   const trace = {
     x: points.map(({ x }) => plain(x)),
     y: points.map(({ y }) => y),
-    hovertext: points.map(({ x, y, n }) => `${along} ${plain(x)}: ${value(y)}<br>${count(n)} ${unit}`),
+    hovertext: points.map(
+      ({ x, y, n }) => `${along} ${plain(x)}: ${value(y)}<br>${count(n)} ${unit}`,
+    ),
     hoverinfo: "text",
     marker: { color: ACCENT },
     ...(axis === "month" ? { mode: "lines+markers", cliponaxis: false } : { type: "bar" }),
   };
   const layout = {
     bargap: points.length < 4 ? 0.6 : 0.25,
-    xaxis: { type: "category", automargin: true, nticks: 8, title: { text: along, standoff: 4, font: { size: 12 } } },
-    yaxis: { automargin: true, rangemode: "tozero", ...(points.some(({ y }) => y) ? {} : { range: [0, 1] }), ...scale },
+    xaxis: {
+      type: "category",
+      automargin: true,
+      ...(axis === "month" ? { nticks: 3, tickangle: 0 } : { nticks: 8 }),
+      title: { text: along, standoff: 4, font: { size: 12 } },
+    },
+    yaxis: {
+      automargin: true,
+      rangemode: "tozero",
+      ...(points.some(({ y }) => y) ? {} : { range: [0, 1] }),
+      ...scale,
+    },
   };
   return h(
     "figure",
     h("figcaption", h("h3", title), h("small", meaning)),
-    points.length ? plot(`${title} by ${axis}`, 170, [trace], layout) : h("p.nothing.muted", "Nothing recorded"),
+    points.length
+      ? plot(`${title} by ${axis}`, 170, [trace], layout)
+      : h("p.nothing.muted", "Nothing recorded"),
   );
 }

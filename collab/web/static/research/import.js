@@ -10,8 +10,16 @@ export function importPage({ tasks, endings }) {
   const [columns, verdict] = [h(".stack"), h(".stack")];
   let mapping = {};
   let unfolded = false;
-  const file = h("input", { type: "file", accept: endings.join(), onchange: () => ((mapping = {}), fill(columns), preview()) });
-  const task = select([["", "As the file says, or intervention"], ...same(tasks.map(({ name }) => name))], "", { onchange: preview });
+  const file = h("input", {
+    type: "file",
+    accept: endings.join(),
+    onchange: () => ((mapping = {}), fill(columns), preview()),
+  });
+  const task = select(
+    [["", "As the file says, or intervention"], ...same(tasks.map(({ name }) => name))],
+    "",
+    { onchange: preview },
+  );
   const correct = h("input", { type: "checkbox", onchange: preview });
   const send = (action) => {
     const options = { task: task.value || null, mapping, correct: correct.checked };
@@ -67,17 +75,31 @@ export function importPage({ tasks, endings }) {
     const ontoggle = ({ target }) => (unfolded = target.open);
     return card(
       "Columns",
-      table(header, rows.map((cells) => cells.map((cell) => h("span.excerpt", cell)))),
-      h("p.muted", "Say which of your columns is which. Only draft is needed, or session and outcome for outcomes alone."),
+      table(
+        header,
+        rows.map((cells) => cells.map((cell) => h("span.excerpt", cell))),
+      ),
+      h(
+        "p.muted",
+        "Say which of your columns is which. Only draft is needed, or session and outcome for outcomes alone.",
+      ),
       h(".mapping", names.slice(0, MAIN_COLUMNS).map(choice)),
-      h("details", { open: unfolded, ontoggle }, h("summary", "More columns"), h(".mapping", names.slice(MAIN_COLUMNS).map(choice))),
+      h(
+        "details",
+        { open: unfolded, ontoggle },
+        h("summary", "More columns"),
+        h(".mapping", names.slice(MAIN_COLUMNS).map(choice)),
+      ),
     );
   }
 
   return [
     card(
       "Import",
-      h("p.muted", "A table with a row per stage, a table of outcomes by session, or an export's JSON Lines. It is checked first, and then added whole or not at all."),
+      h(
+        "p.muted",
+        "A table with a row per stage, a table of outcomes by session, or an export's JSON Lines. It is checked first, and then added whole or not at all.",
+      ),
       h(".pair", field("File", file), field("Task", task)),
       check("Outcomes imported alone may replace earlier ones, which stay in the log", correct),
     ),

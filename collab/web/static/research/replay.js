@@ -50,13 +50,18 @@ function stageCard(stage) {
   const notes = [
     day(stage.committed_at),
     stage.q_gain !== null && `Q ${signed(stage.q_gain)}`,
-    stage.edit_distance !== null && `${plural(stage.edit_distance, "character")} changed after accepting`,
+    stage.edit_distance !== null &&
+      `${plural(stage.edit_distance, "character")} changed after accepting`,
   ];
   const amendment = (old) => h("blockquote", h("p.prose", old.old_text), h("small", old.reason));
   return card(
     `Stage ${stage.stage}`,
     (stage.context || total !== undefined) &&
-      part("Context", stage.context && h("p.prose", stage.context), total !== undefined && h("small", `PHQ-9 ${total}`)),
+      part(
+        "Context",
+        stage.context && h("p.prose", stage.context),
+        total !== undefined && h("small", `PHQ-9 ${total}`),
+      ),
     part("Draft", h("p.prose", stage.draft)),
     stage.rounds.map((round, place) =>
       roundPart(
@@ -65,7 +70,11 @@ function stageCard(stage) {
         stage.decisions.filter((decision) => decision.round === place),
       ),
     ),
-    part(stage.sent ? "Sent" : "Not sent", diff(stage.diff), h("small", notes.filter(Boolean).join(" · "))),
+    part(
+      stage.sent ? "Sent" : "Not sent",
+      diff(stage.diff),
+      h("small", notes.filter(Boolean).join(" · ")),
+    ),
     stage.amendments.length > 0 && part("Amended from", stage.amendments.map(amendment)),
   );
 }
@@ -91,7 +100,10 @@ function roundPart(round, place, decisions) {
   const decided = ({ kind, candidate, note }) =>
     h(
       "li.row",
-      badge(kind === "flag" ? "danger" : "good", DECISIONS[kind] + (candidate === null ? "" : ` ${candidate + 1}`)),
+      badge(
+        kind === "flag" ? "danger" : "good",
+        DECISIONS[kind] + (candidate === null ? "" : ` ${candidate + 1}`),
+      ),
       note && h("span.prose", note),
     );
   const dropped = (each) => h("li.prose", each.edit.after, " ", h("small", each.reason));
@@ -103,7 +115,11 @@ function roundPart(round, place, decisions) {
       ? h("ol.candidates", round.candidates.map(offer))
       : [h("p.prose.muted", round.text), h("p", `No suggestion. ${round.reason}`)],
     decisions.length ? h("ol.stack", decisions.map(decided)) : h("small", "No choice was made."),
-    round.dropped.length > 0 && fold(`${plural(round.dropped.length, "proposal")} not shown`, h("ul", round.dropped.map(dropped))),
+    round.dropped.length > 0 &&
+      fold(
+        `${plural(round.dropped.length, "proposal")} not shown`,
+        h("ul", round.dropped.map(dropped)),
+      ),
     round.trace.length > 0 && fold("Search trace", traceChart(round)),
   );
 }

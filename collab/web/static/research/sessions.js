@@ -61,8 +61,14 @@ export function sessionsPage(choices) {
       field("Task", select(tasks, selection.task, choose("task"))),
       dateField("Begun from", "since", choose),
       dateField("Until", "until", choose),
-      field("Status", select([...any, ...Object.entries(STATUSES)], selection.status, choose("status"))),
-      field("Policy", select([...any, ...same(choices.policies)], selection.policy, choose("policy"))),
+      field(
+        "Status",
+        select([...any, ...Object.entries(STATUSES)], selection.status, choose("status")),
+      ),
+      field(
+        "Policy",
+        select([...any, ...same(choices.policies)], selection.policy, choose("policy")),
+      ),
       button("Lock a snapshot", () => snapshotDialog(selection)),
       button("Export", () => exportDialog(choices, { selection }), { className: "primary" }),
     ),
@@ -85,7 +91,12 @@ function dateField(label, name, choose) {
 }
 
 function tiles(counts) {
-  const labels = { sessions: "Sessions", stages: "Stages", with_outcome: "With an outcome", ...STATUSES };
+  const labels = {
+    sessions: "Sessions",
+    stages: "Stages",
+    with_outcome: "With an outcome",
+    ...STATUSES,
+  };
   const tile = ([name, label]) =>
     h(".card.tile", h("strong", { "data-count": name }, count(counts[name])), h("small", label));
   return h(".tiles", Object.entries(labels).map(tile));
@@ -98,7 +109,12 @@ function sessionsTable({ sessions, next }, task, turn) {
   if (!sessions.length) {
     return task.sessions
       ? empty("No session matches", "Change the filters or the search.")
-      : empty("No sessions yet", "They appear as clinicians write, or when you ", h("a", { href: "#import" }, "import a file"), ".");
+      : empty(
+          "No sessions yet",
+          "They appear as clinicians write, or when you ",
+          h("a", { href: "#import" }, "import a file"),
+          ".",
+        );
   }
   const row = (session) => [
     h("a.id", { href: `#sessions/${session.session}` }, session.session),
@@ -111,7 +127,10 @@ function sessionsTable({ sessions, next }, task, turn) {
     h("span.excerpt.muted", session.excerpt),
   ];
   return [
-    table(["Session", "Patient", "Begun", "Status", "Stages", "Policy", "Outcome", "Text"], sessions.map(row)),
+    table(
+      ["Session", "Patient", "Begun", "Status", "Stages", "Policy", "Outcome", "Text"],
+      sessions.map(row),
+    ),
     h(
       ".row",
       h("small", "Text is masked, and each patient's dates are shifted."),

@@ -19,7 +19,11 @@ export function exportDialog({ formats }, wanted) {
     "Export",
     [
       h("p", wanted.snapshot ?? describe(wanted.selection)),
-      field("Format", format, "The zip also holds a codebook and a manifest. A large one can take a minute."),
+      field(
+        "Format",
+        format,
+        "The zip also holds a codebook and a manifest. A large one can take a minute.",
+      ),
       !wanted.snapshot && offer,
     ],
     "Download",
@@ -54,18 +58,27 @@ export function snapshotDialog(selection) {
 
 export async function snapshotsPage(choices) {
   const snapshots = await call("list_snapshots");
-  if (!snapshots.length) return empty("No snapshots yet", "Choose sessions, then lock a snapshot of them for your analysis.");
+  if (!snapshots.length)
+    return empty(
+      "No snapshots yet",
+      "Choose sessions, then lock a snapshot of them for your analysis.",
+    );
   const row = ({ name, identified, ...snapshot }) => [
     h(".row", h("strong", name), identified && badge("warn", "Identified")),
     day(snapshot.created_at),
     describe(snapshot.selection),
     count(snapshot.sessions),
     count(snapshot.stages),
-    button("Export", () => exportDialog(choices, { snapshot: name, identified }), { className: "end" }),
+    button("Export", () => exportDialog(choices, { snapshot: name, identified }), {
+      className: "end",
+    }),
   ];
   return card(
     "Snapshots",
     table(["Name", "Locked", "Of", "Sessions", "Stages", ""], snapshots.map(row)),
-    h("small", "A patient who withdraws or takes back consent leaves every snapshot, and its manifest says so."),
+    h(
+      "small",
+      "A patient who withdraws or takes back consent leaves every snapshot, and its manifest says so.",
+    ),
   );
 }

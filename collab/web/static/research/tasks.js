@@ -14,11 +14,20 @@ export function tasksPage({ tasks, locks }, reload) {
     h("strong", task.name),
     h("", h("p", task.outcome_label), h("small", scale(task))),
     task.questions.length ? task.questions.map(({ text }) => h("p", text)) : "The default three",
-    [...task.locks.map(lockName), ...task.locked_phrases.map((text) => `“${text}”`)].join(", ") || "Nothing",
+    [...task.locks.map(lockName), ...task.locked_phrases.map((text) => `“${text}”`)].join(", ") ||
+      "Nothing",
     count(task.sessions),
-    !task.sessions && task.name !== "intervention" && button("Edit", () => taskDialog(task, locks, reload)),
+    !task.sessions &&
+      task.name !== "intervention" &&
+      button("Edit", () => taskDialog(task, locks, reload)),
   ];
-  const blank = { outcome_type: "binary", higher_is_better: true, questions: [], locks, locked_phrases: [] };
+  const blank = {
+    outcome_type: "binary",
+    higher_is_better: true,
+    questions: [],
+    locks,
+    locked_phrases: [],
+  };
   return card(
     "Tasks",
     table(["Name", "Outcome", "Rating questions", "Never edited", "Sessions", ""], tasks.map(row)),
@@ -32,7 +41,9 @@ export function tasksPage({ tasks, locks }, reload) {
 
 function scale({ outcome_type: type, lowest, highest, higher_is_better: higher }) {
   if (type === "binary") return `${higher ? "Yes" : "No"} is better`;
-  return type === "score" ? `${lowest} to ${highest}, ${higher ? "higher" : "lower"} is better` : OUTCOMES[type];
+  return type === "score"
+    ? `${lowest} to ${highest}, ${higher ? "higher" : "lower"} is better`
+    : OUTCOMES[type];
 }
 
 function taskDialog(task, locks, reload) {
@@ -41,7 +52,10 @@ function taskDialog(task, locks, reload) {
   const box = (checked) => h("input", { type: "checkbox", checked });
   const linesOf = (area) => area.value.split("\n").filter((line) => line.trim());
   const name = input(task.name, { required: true, maxLength: 64, readOnly: Boolean(task.name) });
-  const label = input(task.outcome_label, { required: true, placeholder: "Is the review positive?" });
+  const label = input(task.outcome_label, {
+    required: true,
+    placeholder: "Is the review positive?",
+  });
   const type = select(Object.entries(OUTCOMES), task.outcome_type, { onchange: fit });
   const [lowest, highest] = [bound(task.lowest), bound(task.highest)];
   const bounds = h(".pair", field("Lowest score", lowest), field("Highest score", highest));
@@ -71,8 +85,19 @@ function taskDialog(task, locks, reload) {
       field("What the outcome asks", label),
       bounds,
       direction,
-      field("Rating questions", questions, "One to a line, rated 1 to 5. Leave it empty for the default three."),
-      h("fieldset", h("legend.field", "Sentences that are never edited"), h(".row", locks.map((lock, place) => check(lockName(lock), boxes[place])))),
+      field(
+        "Rating questions",
+        questions,
+        "One to a line, rated 1 to 5. Leave it empty for the default three.",
+      ),
+      h(
+        "fieldset",
+        h("legend.field", "Sentences that are never edited"),
+        h(
+          ".row",
+          locks.map((lock, place) => check(lockName(lock), boxes[place])),
+        ),
+      ),
       field("Phrases that lock their sentence", phrases, "One to a line."),
     ],
     "Save task",
