@@ -2,8 +2,9 @@
 
 Ratings are resampled three ways: by patient, by rater, and by patient-and-rater cell. The variance
 is V = V_patient + max(0, V_rater − V_cell), since the first two both hold the third (two-way
-clustering). Its degrees of freedom are Satterthwaite's, so a study whose few raters differ gets
-the wide intervals that it should. Percentiles of resamples of three raters would be far too narrow.
+clustering). Each part has its own Student's t, margin² = Σ t² V (Banerjee's interval), so a study
+whose few raters differ gets the wide intervals that it should. Percentiles of resamples of three
+raters would be far too narrow, and so, less often, would Satterthwaite's degrees of freedom.
 """
 
 from collections.abc import Sequence
@@ -29,11 +30,8 @@ class Estimate:
     units: int
     patients: int
     variance: float
-    freedom: float
-
-    @property
-    def _t(self) -> float:
-        return float(stdtrit(self.freedom, 0.975))
+    t: float
+    """The standard errors on each side of a 95% interval."""
 
     def interval(self, lowest: float, highest: float) -> tuple[float, float]:
         if self.variance < _NO_VARIANCE:
@@ -41,12 +39,12 @@ class Estimate:
             unseen = 1 - 0.025 ** (1 / self.patients)
             low, high = (self.value + unseen * (end - self.value) for end in (lowest, highest))
             return low, high
-        margin = self._t * self.variance**0.5
+        margin = self.t * self.variance**0.5
         return max(lowest, self.value - margin), min(highest, self.value + margin)
 
     def share_interval(self) -> tuple[float, float]:
         """Wilson's, at the sample size that would give this variance; so 0 of 20 is not 0 to 0."""
-        p, t = self.value, self._t
+        p, t = self.value, self.t
         n = (
             p * (1 - p) / self.variance
             if 0 < p < 1 and self.variance > _NO_VARIANCE
@@ -91,9 +89,9 @@ class Bootstrap:
         groups = np.array([patients, max(raters, 2)])
         parts = np.array([by_patient, by_rater]) * groups / (groups - 1)
         parts[1] = max(0, parts[1] - by_cell)
-        spread = (parts**2 / (groups - 1)).sum()
-        freedom = parts.sum() ** 2 / spread if parts.sum() > _NO_VARIANCE else patients - 1
-        return Estimate(value, len(shared), patients, float(parts.sum()), float(freedom))
+        variance, each_t = float(parts.sum()), stdtrit(groups - 1, 0.975)
+        t = (each_t**2 @ parts / variance) ** 0.5 if variance > _NO_VARIANCE else each_t[0]
+        return Estimate(value, len(shared), patients, variance, float(t))
 
     def _value(self, measure: int, system: int, other: int) -> float:
         shared = self._rated[measure, other, self._systems[system].items]
