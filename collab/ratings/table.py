@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -24,9 +24,14 @@ NOT_QUESTIONS = (
     *("item", "rater", "system", "systems", "patient", "unchanged", "excluded", "seconds"),
     *("harmful", "skipped", "comment", "source", "output", "context"),
 )
-ANNOTATIONS = ("comments", "note", "notes", "timestamp", "date", "time", "id")
+ANNOTATIONS = (
+    *("comments", "note", "notes", "timestamp", "date", "time"),
+    *("id", "index", "batch", "session", "stage"),
+)
+_MAYBE_QUESTIONS = ("harmful", "context")
+"""A study's export has these columns, but other tables have questions of the same name."""
 _WHOLE = re.compile(r"^(\d+)[.,]0$")
-_LABELLED = re.compile(r"(\d+)\s*(?:/\s*5|[-–:=.(]\s*[^\W\d].*)")
+_LABELLED = re.compile(r"(\d+)\s*(?:/\s*5|[-–:=.(]\s*[^\W\d]\D*)")
 """As survey tools write a score: "4 - Agree", "4 (good)" or "4/5"."""
 
 
@@ -40,16 +45,20 @@ class RatingsTable:
 
 
 class Spellings(dict[str, str]):
-    """Each name as it was first spelled, so that "R1" and " r1" are one, and so are 7 and 7.0."""
+    """One spelling for each name, so that "R1" and " r1" are one, and so are 7 and 7.0.
 
-    def __init__(self, ignored_ending: str = "") -> None:
+    It is the commonest among `used`, or else the first to be looked up.
+    """
+
+    def __init__(self, ignored_ending: str = "", used: Iterable[str] = ()) -> None:
         self._ignored_ending = ignored_ending
         self._first: dict[str, str] = {}
+        for name, _ in Counter(used).most_common():
+            self.__missing__(name)
 
     def __missing__(self, name: str) -> str:
-        tidy = _WHOLE.sub(r"\1", " ".join(normalize("NFKC", name).split()))
-        key = name_key(tidy).removesuffix(self._ignored_ending)
-        self[name] = self._first.setdefault(key, tidy)
+        key = _WHOLE.sub(r"\1", name_key(name)).removesuffix(self._ignored_ending)
+        self[name] = self._first.setdefault(key, " ".join(normalize("NFC", name).split()))
         return self[name]
 
 
@@ -90,7 +99,10 @@ def read_ratings(path: Path, questions: Sequence[str] = (), repeats: bool = Fals
     """`questions` names the columns to read, and `repeats` lets a rater rate an output again."""
     columns, rows = read_rows(path, ("item", "rater"), NOT_QUESTIONS)
     table = _with_questions(columns, rows, questions)
-    items, patients, raters, systems = Spellings(), Spellings(), Spellings("."), Spellings(".")
+    items, patients = Spellings(), Spellings()
+    raters, systems = (
+        Spellings(".", (cell_text(row, column) for row in rows)) for column in ("rater", "system")
+    )
     seen: dict[tuple[str, str, str], tuple[Row, tuple[int | None, ...], int]] = {}
     passed_over: Counter[str] = Counter()
     for row in rows:
@@ -130,12 +142,23 @@ def read_ratings(path: Path, questions: Sequence[str] = (), repeats: bool = Fals
 
 def _with_questions(columns: list[str], rows: Sequence[Row], named: Sequence[str]) -> RatingsTable:
     """Unless the questions are named, any other column with a number in it is one."""
-    others = [column for column in columns if column not in NOT_QUESTIONS]
+
+    def values(column: str) -> Iterator[float | str | None]:
+        return (_value(str(row.cells.get(column, ""))) for row in rows)
+
+    def holds_scores(column: str) -> bool:
+        found = set(values(column)) - {None}
+        return found <= set(SCALE) and bool(found - {1})  # 1 alone is a flag
+
+    others = [
+        column
+        for column in columns
+        if column not in NOT_QUESTIONS or (column in _MAYBE_QUESTIONS and holds_scores(column))
+    ]
     questions = list(dict.fromkeys(map(column_name, named))) or [
         column
         for column in others
-        if column not in ANNOTATIONS
-        and any(isinstance(_value(str(row.cells.get(column, ""))), float) for row in rows)
+        if column not in ANNOTATIONS and any(isinstance(each, float) for each in values(column))
     ]
     if unknown := [question for question in questions if question not in others]:
         raise Refused(f"`{unknown[0]}` is not a column of ratings in this table.")

@@ -45,8 +45,11 @@ def test_the_public_fields(report, home):
         CLEAN.replace("3,\n", "3,NA\n") + "\n,,,,\n3,ann,ours,,\n",
         CLEAN.replace(",5", ",5 - Excellent"),
         CLEAN.replace("2,bob,ours", "2.0,bob,ours."),
+        CLEAN.replace("1,ann,ours", "1,ANN,Ours."),
         CLEAN + "1,ann,ours,5,4\n",
         CLEAN.replace("kept\n", "kept,site,comment\n").replace("4,4\n", "4,4,Leeds,2\n"),
+        CLEAN.replace("kept\n", "kept,stage,rated\n").replace("4,4\n", "4,4,2,03-Jan-2027\n"),
+        CLEAN.replace("kept\n", "kept,harmful,context\n").replace("4,4\n", "4,4,1,Tired.\n"),
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same_report(report, table):
@@ -81,6 +84,12 @@ def test_options_name_the_questions_and_allow_repeats(report):
     found = report(table, "--question", "Fluent", "--repeats")
 
     assert found["systems"]["all"]["means"] == {"fluent": 3.5}
+
+
+def test_a_question_may_be_called_context_and_a_system_by_its_version(report):
+    systems = report("item,rater,system,fluent,context\n1,ann,1.0,5,2\n1,ann,1.1,5,4\n")["systems"]
+
+    assert {name: system["success"] for name, system in systems.items()} == {"1.0": 0, "1.1": 1}
 
 
 def test_a_text_of_two_systems_is_credited_to_both(report):
