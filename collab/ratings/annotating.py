@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from collab.access import Actor, require
 from collab.errors import Forbidden, Refused, Stale
+from collab.ratings.design import question_keys
 from collab.ratings.progress import assignments
 from collab.ratings.questions import Paragraph
 from collab.site import Site
@@ -104,8 +105,10 @@ def save_answer(
     require(actor, "annotator")
     with site.database.write() as db:
         assignment = db.get(Assignment, assignment_id)
-        if assignment is None or assignment.user_id != actor.id:
-            raise Forbidden("This output is no longer yours to rate.")
+        if assignment is None:
+            raise Stale("This output has been deleted, so this answer was not saved.")
+        if assignment.user_id != actor.id:
+            raise Forbidden("Somebody else is now signed in on this browser.")
         if db.scalar(select(AnswerChange.id).filter_by(assignment_id=assignment_id, token=token)):
             return assignment.state
         study = db.get_one(Study, assignment.study_id)
@@ -113,7 +116,7 @@ def save_answer(
             raise Stale("The study has closed, so this answer was not saved.")
         if assignment.state == "moved":
             raise Stale("This output has been given to another rater.")
-        _apply(assignment, change, [question["key"] for question in study.design["questions"]])
+        _apply(assignment, change, question_keys(study))
         seconds = min(seconds, LONGEST_STEP)
         assignment.seconds += seconds
         step = change.model_dump(exclude_none=True)

@@ -53,6 +53,10 @@ class Design(BaseModel):
             raise Refused("Write a content warning, if only to say that the texts are harmless.")
 
 
+def question_keys(study: Study) -> list[str]:
+    return [question["key"] for question in study.design["questions"]]
+
+
 def require_researcher(actor: Actor) -> None:
     require(actor, "researcher", "admin")
 

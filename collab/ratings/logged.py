@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from collab.access import Actor
 from collab.errors import Refused
+from collab.phq9 import worsened_item
 from collab.privacy.consent import consents_to, explain_left_out, left_out
 from collab.privacy.masking import Mask, masking
 from collab.ratings.design import find_draft
@@ -14,6 +15,7 @@ from collab.ratings.items import Sample, credit, replace_items
 from collab.ratings.versions import policy_systems, run_policies
 from collab.site import Site
 from collab.tasks import find_task
+from models.text.phq9 import with_phq9
 from storage.tables.accounts import Share
 from storage.tables.core import Amendment, EditSession, Round, Stage, User
 from storage.tables.ratings import StudyItem
@@ -78,9 +80,9 @@ def _item(stage: Stage, mask: Mask, systems: Sequence[str]) -> StudyItem:
         patient_id=stage.session.patient_id,
         patient=mask.patient,
         source=mask.text(stage.draft),
-        context=mask.text(stage.context),
+        context=_context(stage, mask),
         earlier=[
-            {"context": mask.text(past.context), "text": mask.text(past.text if past.sent else "")}
+            {"context": _context(past, mask), "text": mask.text(past.text if past.sent else "")}
             for past in stage.session.stages[: stage.number - 1]
         ],
         awaited=[system for system in systems if system not in LOGGED_SYSTEMS],
@@ -93,6 +95,11 @@ def _item(stage: Stage, mask: Mask, systems: Sequence[str]) -> StudyItem:
     for system in filter(LOGGED_SYSTEMS.get, systems):
         credit(item, system, mask.text(texts[system]))
     return item
+
+
+def _context(stage: Stage, mask: Mask) -> str:
+    """With the PHQ-9 as the policy reads it, so that a rater knows what the systems knew."""
+    return with_phq9(mask.text(stage.context), stage.phq9.get("total"), worsened_item(stage))
 
 
 def _authors(db: Session, stage: Stage) -> list[str]:

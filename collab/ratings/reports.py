@@ -13,8 +13,15 @@ from sqlalchemy.orm import Session
 from collab.access import Actor, audit
 from collab.errors import Refused
 from collab.names import name_key
-from collab.ratings.design import find_study, is_blind, item_allows, require_researcher
+from collab.ratings.design import (
+    find_study,
+    is_blind,
+    item_allows,
+    question_keys,
+    require_researcher,
+)
 from collab.ratings.progress import RaterProgress, assignments, rater_progress
+from collab.ratings.remarks import Redact, redacting
 from collab.ratings.table import SHARED_BY, read_ratings
 from collab.site import Site
 from models.metrics.ratings import Rating
@@ -58,7 +65,7 @@ def study_report(site: Site, actor: Actor, study_id: str) -> Report:
     with site.database.read() as db:
         study = _readable(db, actor, study_id)
         progress = rater_progress(db, study)
-        questions = [question["key"] for question in study.design["questions"]]
+        questions = question_keys(study)
         core = [question["key"] for question in study.design["questions"] if not question["added"]]
         ratings = [rating for rating, _ in _ratings(db, study, progress) if any(rating.scores)]
     excluded = {rater.name: rater.excluded for rater in progress if rater.excluded}
@@ -81,10 +88,12 @@ def export_ratings(
         audit(db, actor, "export ratings", study_id)
     with site.database.read() as db:
         study = _readable(db, actor, study_id)
-        if history:
-            return write_csv(out, _HISTORY, _history(db, study))
-        questions = [question["key"] for question in study.design["questions"]]
-        write_csv(out, (*_BEFORE_SCORES, *questions, *_AFTER_SCORES), _rows(db, study, questions))
+        with redacting(site, db, study) as redact:
+            if history:
+                write_csv(out, _HISTORY, _history(db, study, redact))
+            else:
+                columns = (*_BEFORE_SCORES, *question_keys(study), *_AFTER_SCORES)
+                write_csv(out, columns, _rows(db, study, redact))
 
 
 def _readable(db: Session, actor: Actor, study_id: str) -> Study:
@@ -112,7 +121,7 @@ def _ratings(
 ) -> Iterator[tuple[Rating, Any]]:
     """A rating for each assignment and credited system, with its row, which holds `more`."""
     names = {rater.id: rater.name for rater in raters}
-    places = {question["key"]: place for place, question in enumerate(study.design["questions"])}
+    places = {key: place for place, key in enumerate(question_keys(study))}
     scores: dict[str, list[int | None]] = defaultdict(lambda: [None] * len(places))
     given = select(Score.assignment_id, Score.question, Score.value).join(Assignment)
     given = given.where(Assignment.study_id == study.id)
@@ -137,43 +146,54 @@ def _exportable() -> Any:
     return item_allows("export").label("exportable")
 
 
-def _rows(db: Session, study: Study, questions: list[str]) -> Iterator[dict[str, Any]]:
-    raters = rater_progress(db, study)
+def _rows(db: Session, study: Study, redact: Redact) -> Iterator[dict[str, Any]]:
+    questions, raters = question_keys(study), rater_progress(db, study)
     excluded = {rater.name for rater in raters if rater.excluded}
     notes = Assignment.seconds, Assignment.harmful, Assignment.skip_reason, Assignment.comment
-    texts = StudyItem.source, StudyOutput.text, _exportable()
+    texts = StudyItem.source, StudyOutput.text, StudyItem.patient_id, _exportable()
     for rating, row in _ratings(db, study, raters, *notes, *texts):
         if not (any(rating.scores) or row.harmful or row.skip_reason or row.comment):
             continue
-        text = {"comment": row.comment, "source": row.source, "output": row.text}
+        text = {"skipped": row.skip_reason and "skipped"}
+        if row.exportable:
+            text = {
+                "skipped": redact(row.patient_id, row.skip_reason),
+                "comment": redact(row.patient_id, row.comment),
+                "source": row.source,
+                "output": row.text,
+            }
         yield {
-            **rating._asdict(),
+            "item": rating.item,
+            "rater": rating.rater,
+            "system": rating.system,
+            "patient": rating.patient,
             **dict(zip(questions, rating.scores, strict=True)),
-            **(text if row.exportable else dict.fromkeys(text)),
+            **text,
             "systems": rating.shared,
             "unchanged": int(rating.unchanged),
             "excluded": int(rating.rater in excluded),
             "seconds": round(row.seconds, 2),
             "harmful": int(row.harmful),
-            "skipped": row.skip_reason if row.exportable else row.skip_reason and "skipped",
         }
 
 
-def _history(db: Session, study: Study) -> Iterator[dict[str, Any]]:
-    columns = StudyItem.label, User.name, StudyOutput.systems, AnswerChange, _exportable()
-    steps = assignments(study.id, *columns).join(User, User.id == Assignment.user_id)
+def _history(db: Session, study: Study, redact: Redact) -> Iterator[dict[str, Any]]:
+    columns = StudyItem.label, User.name, StudyOutput.systems, AnswerChange, StudyItem.patient_id
+    steps = assignments(study.id, *columns, _exportable()).join(User, User.id == Assignment.user_id)
     steps = steps.join(AnswerChange, AnswerChange.assignment_id == Assignment.id)
     found = db.execute(steps.order_by(AnswerChange.id).execution_options(yield_per=1000))
-    for item, rater, systems, step, exportable in found:
+    for item, rater, systems, step, patient_id, exportable in found:
         change = dict(step.change)
         for what, value in (change.pop("scores", {}) | change).items():
+            if isinstance(value, str):
+                value = redact(patient_id, value) if exportable else None
             yield {
                 "item": item,
                 "rater": rater,
                 "systems": SHARED_BY.join(systems) or "(attention check)",
                 "step": step.id,
                 "what": what,
-                "value": value if exportable or not isinstance(value, str) else None,
+                "value": value,
                 "seconds": round(step.seconds, 2),
                 "at": step.created_at.isoformat(timespec="seconds"),
             }

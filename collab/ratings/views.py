@@ -7,9 +7,11 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from collab.access import Actor
+from collab.privacy.masking import PAGE_READINGS
 from collab.ratings.design import annotators, find_study, is_blind, item_allows, require_researcher
 from collab.ratings.logged import LOGGED_SYSTEMS
 from collab.ratings.progress import RaterProgress, assignments, rater_progress
+from collab.ratings.remarks import redacting
 from collab.ratings.versions import awaiting, policy_systems
 from collab.site import Site
 from collab.tasks import task_names
@@ -67,7 +69,7 @@ def study_view(site: Site, actor: Actor, study_id: str) -> View:
         return view | {
             "raters": [asdict(rater) for rater in raters],
             "short": view["outputs"] - _fully_dealt(db, study, raters),
-            "remarks": [] if blind else _remarks(db, study),
+            "remarks": [] if blind else _remarks(site, db, study),
         }
 
 
@@ -94,14 +96,21 @@ def _fully_dealt(db: Session, study: Study, raters: list[RaterProgress]) -> int:
     return _count(db, counted.group_by(Assignment.output_id).having(enough))
 
 
-def _remarks(db: Session, study: Study) -> list[View]:
+def _remarks(site: Site, db: Session, study: Study) -> list[View]:
     """Every harmful flag, and then the first of the comments and skips."""
     remarks = assignments(
         study.id,
         *(User.name.label("rater"), Assignment.harmful, Assignment.comment, Assignment.skip_reason),
         *(StudyItem.label.label("item"), StudyItem.source, StudyOutput.text, StudyOutput.systems),
+        StudyItem.patient_id,
     ).join(User, User.id == Assignment.user_id)
     remarks = remarks.order_by(StudyOutput.id, User.name_key)
     wrote = ~Assignment.harmful & ((Assignment.comment != "") | (Assignment.skip_reason != ""))
     queries = remarks.where(Assignment.harmful), remarks.where(wrote).limit(MOST_REMARKS)
-    return [dict(row) for query in queries for row in db.execute(query).mappings()]
+    found = [dict(row) for query in queries for row in db.execute(query).mappings()]
+    with redacting(site, db, study, PAGE_READINGS) as redact:
+        for remark in found:
+            patient_id = remark.pop("patient_id")
+            for name in ("comment", "skip_reason"):
+                remark[name] = redact(patient_id, remark[name])
+    return found

@@ -128,6 +128,10 @@ def test_answers_survive_a_refresh_a_restart_and_an_expired_sign_in(
     with site.database.write() as db:
         db.execute(delete(Token))
     press(page, "5", "5", "5", "c", *"Hm", "Enter")
+    sees(page, "signed out")
+    other = {"name": COOKIE, "value": enrol("Ed", "annotator"), "url": server.url}
+    page.context.add_cookies([other])
+    sees(page, "Somebody else is now signed in")
     page.get_by_role("link", name="Sign in again").click()
     page.get_by_label("Name").fill("Di")
     page.get_by_label("Password").fill(PASSWORD)

@@ -51,6 +51,30 @@ def test_an_item_has_each_systems_text_and_the_masked_history(lab, two_stages):
     assert not any(secret in json.dumps(shown) for secret in ("7946", "clinic.test", "P07"))
 
 
+def test_a_rater_sees_the_phq9_total_with_the_context(lab, desk):
+    desk.commit(NAP, context="Sleeps badly.", phq9={"total": 14})
+
+    draw(lab, ["committed"])
+
+    assert lab.view["preview"][0]["context"] == "Sleeps badly.\nPHQ-9 total 14."
+
+
+def test_what_a_rater_knows_of_the_patient_stays_from_the_researcher(
+    lab, two_stages, exported_ratings
+):
+    draw(lab)
+    lab.open()
+    ann, said = lab.raters[0], "I saw P07 on 3 March 2026. Ring 020 7946 0958."
+    lab.answer(ann, lab.outputs(ann)[0], comment=said, skip_reason=said)
+
+    (on_page,), (in_file,) = lab.view["remarks"], exported_ratings()
+
+    seen = {on_page["comment"], on_page["skip_reason"], in_file["comment"], in_file["skipped"]}
+    seen |= {step["value"] for step in exported_ratings(history=True)}
+    assert seen == {"I saw [code] on [date]. Ring [phone]."}
+    assert lab.outputs(ann)[0]["comment"] == said
+
+
 def test_a_policy_version_is_run_on_the_drafts_with_their_history(lab, two_stages, site, policy):
     (site.home / "policies" / "second").mkdir(parents=True)
 

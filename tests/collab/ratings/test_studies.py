@@ -244,6 +244,8 @@ def test_a_closed_study_takes_no_answers_and_is_deleted_only_by_name(lab, site):
         lab.do(studies.delete_study)
     lab.do(studies.delete_study, "pilot")
     assert annotating.rating_queue(site, ann) == []
+    with pytest.raises(Stale, match="deleted"):
+        lab.answer(ann, output, 4)
 
 
 def test_an_unfinished_question_is_kept_but_the_study_does_not_open(lab):

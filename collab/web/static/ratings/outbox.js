@@ -46,7 +46,8 @@ async function drain() {
       outbox.ontrouble();
     } catch (error) {
       outbox.ontrouble(error);
-      if (![400, 403, 409].includes(error.status)) {
+      // A 403 is waited out like a 401, since somebody else may have signed in on this browser.
+      if (![400, 409].includes(error.status)) {
         await new Promise((resume) => setTimeout(resume, RETRY_MS));
         continue;
       }

@@ -11,7 +11,8 @@ export function mount(root) {
   const [trouble, page] = [h(".trouble"), h("")];
   fill(root, trouble, page);
   outbox.ontrouble = (error) => {
-    const signIn = error?.status === 401 && h("a", { href: "/sign-in" }, "Sign in again");
+    const signIn =
+      [401, 403].includes(error?.status) && h("a", { href: "/sign-in" }, "Sign in again");
     const kept = "Your answers are kept in this browser, and are saved once you are back.";
     fill(trouble, error && notice("error", error.message, signIn && [h("p", kept), signIn]));
   };
