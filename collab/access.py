@@ -9,10 +9,11 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from collab.errors import Forbidden
+from collab.names import name_key
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.site import Site
 from storage.tables.accounts import Share
-from storage.tables.core import AuditEvent, EditSession, now
+from storage.tables.core import AuditEvent, EditSession, Patient, now
 
 ROLES = ("admin", "clinician", "annotator", "researcher")
 ONE_VIEW = timedelta(minutes=15)
@@ -48,6 +49,22 @@ def find_session(db: Session, actor: Actor, session_id: str) -> EditSession:
     if session is None:
         raise Forbidden("There is no such session in your caseload.")
     return session
+
+
+def visible_patients(actor: Actor) -> Select[Patient]:
+    """Those whose record the actor looks after: an admin all, a clinician their own."""
+    require(actor, "clinician", "admin")
+    if "admin" in actor.roles:
+        return select(Patient)
+    mine = visible_sessions(actor).with_only_columns(EditSession.patient_id)
+    return select(Patient).where(Patient.id.in_(mine))
+
+
+def find_patient(db: Session, actor: Actor, code: str) -> Patient:
+    patient = db.scalar(visible_patients(actor).where(Patient.code_key == name_key(code)))
+    if patient is None:
+        raise Forbidden("There is no such patient among those you may see. Check the code.")
+    return patient
 
 
 @contextmanager

@@ -1,19 +1,21 @@
-"""Backing up and restoring, and erasing a patient from the backups in the data folder."""
+"""Backing up and restoring."""
 
 import shutil
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete
+from sqlalchemy.exc import OperationalError
 
 from collab.access import Actor, audit, require
 from collab.data_folder import DataFolder
 from collab.errors import Refused
-from collab.privacy.restoring import Mark, withdraw_again, withdrawals
+from collab.privacy.restoring import TakenBack
 from collab.site import Site
 from storage import archive
 from storage.database import DamagedDatabase, Database, StorageError
-from storage.tables.core import EditSession, Patient, Token, now
+from storage.tables.core import Token, now
 
 NOT_SQLITE = "Only an SQLite file is covered. Use your database's own tools, and copy policies/."
 
@@ -43,8 +45,15 @@ def back_up(site: Site, actor: Actor, out: Path, force: bool = False) -> Path:
     return out
 
 
-def restore(folder: DataFolder, actor: Actor, file: Path, force: bool = False) -> Path | None:
-    """Replace the database and the policies, and return where the replaced ones are kept.
+class Restored(NamedTuple):
+    kept: Path | None
+    """The backup of what was replaced."""
+    carried_over: bool
+    """Whether its withdrawals, refusals and disablings were applied again."""
+
+
+def restore(folder: DataFolder, actor: Actor, file: Path, force: bool = False) -> Restored:
+    """Replace the database and the policies.
 
     The backup is checked and upgraded aside, so a bad one changes nothing. No site is opened,
     because the database in place may be damaged or from a newer version.
@@ -63,50 +72,20 @@ def restore(folder: DataFolder, actor: Actor, file: Path, force: bool = False) -
                 f"{folder.path} already holds data. Give --force to replace it; "
                 "what it holds now is then kept under backups/."
             )
-        marks = _withdrawals_in(folder.database)
+        taken_back = _taken_back_in(folder.database)
         with closing(Database.at(unpacked / archive.DATABASE)) as restored:
             restored.check()
             restored.migrate()
             with restored.write() as db:
                 db.execute(delete(Token))  # some may have been revoked since
-                withdraw_again(db, marks)
+                if taken_back:
+                    taken_back.apply(db)
                 audit(db, actor, "restore", str(file.resolve()))
             restored.scrub()
         kept = _keep_what_is_there(folder) if occupied else None
         _check_not_in_use(folder)
         _swap_in(folder, unpacked, target)
-    return kept
-
-
-def erase_from_kept(site: Site, code_key: str) -> None:
-    """Erase a patient from each backup in the data folder. A damaged one of ours is removed."""
-    ours = [*site.folder.backups.glob("before-*")]
-    for parent in (site.home, site.folder.backups):
-        for unfinished in parent.glob(f"{archive.UNFINISHED}*"):
-            shutil.rmtree(unfinished)
-    for file in [*site.home.iterdir(), *site.folder.backups.glob("*")]:
-        # Closing a second handle on the live database would drop this process's locks on it.
-        if file in site.folder.database_files() or not (file in ours or archive.is_backup(file)):
-            continue
-        try:
-            _erase_from(file, code_key)
-        except (archive.UnreadableBackup, DamagedDatabase):
-            file.unlink()
-
-
-def _erase_from(file: Path, code_key: str) -> None:
-    """Names only columns of the first format, so it works on a backup of any age."""
-    patient = select(Patient.id).where(Patient.code_key == code_key)
-    with archive.work_folder(file.parent) as name:
-        archive.unpack(file, Path(name))
-        with closing(Database.at(Path(name, archive.DATABASE))) as database:
-            database.check()
-            with database.write() as db:
-                if db.scalar(patient) is None:
-                    return
-                db.execute(delete(EditSession).where(EditSession.patient_id.in_(patient)))
-                db.execute(delete(Patient).where(Patient.code_key == code_key))
-            archive.write(file, database, Path(name, archive.POLICIES))
+    return Restored(kept, carried_over=taken_back is not None)
 
 
 def _check_not_in_use(folder: DataFolder) -> None:
@@ -124,12 +103,12 @@ def _holds_data(folder: DataFolder) -> bool:
         return True
 
 
-def _withdrawals_in(database: Database) -> list[Mark]:
-    """What patients have taken back, which an older backup must not undo."""
-    with suppress(DamagedDatabase), database.read() as db:
-        if database.has_rows("withdrawals", "consents"):
-            return withdrawals(db)
-    return []
+def _taken_back_in(database: Database) -> TakenBack | None:
+    """None if the database is empty, is damaged, or has another version's tables."""
+    with suppress(DamagedDatabase, OperationalError), database.read() as db:
+        if database.has_rows("users", "patients", "withdrawals"):
+            return TakenBack.read(db)
+    return None
 
 
 def _keep_what_is_there(folder: DataFolder) -> Path:

@@ -4,8 +4,16 @@ from datetime import date, timedelta
 
 from sqlalchemy import select
 
-from collab.access import Actor, changing, visible_sessions
-from collab.errors import Refused
+from collab.access import (
+    Actor,
+    audit,
+    audit_subject,
+    changing,
+    find_session,
+    visible_patients,
+    visible_sessions,
+)
+from collab.errors import Forbidden, Refused
 from collab.names import name_key, tidy_name
 from collab.requests import check_length
 from collab.site import Site
@@ -21,7 +29,10 @@ TIME_ZONES = timedelta(days=1)
 def start_session(
     site: Site, actor: Actor, code: str, planned_stages: int | None = None, task: str = DEFAULT_TASK
 ) -> str:
-    """Return the id of a new session, or of the open one that the actor can already see."""
+    """Return the id of a new session, or of the open one that the actor can already see.
+
+    A session opens its patient's consent and cautions, so knowing a code must not be enough.
+    """
     mine = visible_sessions(actor)
     code = tidy_name(code, "patient code")
     _check_plan(planned_stages, at_least=1)
@@ -31,6 +42,11 @@ def start_session(
             patient = Patient(code=code, code_key=name_key(code))
             db.add(patient)
             db.flush()
+        elif not db.scalar(visible_patients(actor).where(Patient.id == patient.id)):
+            raise Forbidden(
+                "A colleague's patient has that code. Ask them to share a session, or your admin "
+                "to hand the patient over. For a new patient, choose another code."
+            )
         chosen = find_task(db, task)
         alike = mine.where(EditSession.patient == patient, EditSession.task == chosen)
         earlier = db.scalars(alike.order_by(EditSession.created_at)).all()
@@ -48,6 +64,7 @@ def start_session(
         )
         db.add(session)
         db.flush()
+        audit(db, actor, "start session", audit_subject(db, session))
         return session.id
 
 
@@ -86,9 +103,11 @@ def set_caution(site: Site, actor: Actor, session_id: str, caution: str, applies
     """Cautions belong to the patient, so they hold in every clinician's sessions."""
     if caution not in CAUTIONS:
         raise Refused(f"The cautions are: {', '.join(CAUTIONS)}.")
-    with changing(site, actor, session_id) as session:
+    with site.database.write() as db:
+        session = find_session(db, actor, session_id)
         held = session.patient.cautions
         session.patient.cautions = [c for c in CAUTIONS if (applies if c == caution else c in held)]
+        audit(db, actor, "add caution" if applies else "remove caution", audit_subject(db, session))
 
 
 def open_next_stage(session: EditSession) -> None:

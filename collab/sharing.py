@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from collab.access import Actor, audit, audit_subject, find_session, require
+from collab.access import Actor, audit, audit_subject, find_patient, find_session, require
 from collab.accounts import existing_user, user_named
 from collab.errors import Forbidden, Refused
 from collab.site import Site
@@ -58,13 +58,19 @@ def hand_over_patient(
         return _hand_over(db, actor, sessions.all(), to, keep_access)
 
 
-def hand_over_caseload(site: Site, actor: Actor, name: str, colleague: str) -> int:
-    """For a clinician who has left or is away. The admin sees no text. Returns how many."""
+def hand_over_caseload(site: Site, actor: Actor, name: str, colleague: str, code: str = "") -> int:
+    """For a clinician who has left or is away: all their sessions, or those of the patient `code`.
+
+    The admin sees no text. Returns how many.
+    """
     require(actor, "admin")
     with site.database.write() as db:
         giver = existing_user(db, name)
-        sessions = db.scalars(select(EditSession).filter_by(clinician_id=giver.id))
-        return _hand_over(db, actor, sessions.all(), _receiver(db, colleague, giver.id), False)
+        theirs = select(EditSession).filter_by(clinician_id=giver.id)
+        if code:
+            theirs = theirs.filter_by(patient=find_patient(db, actor, code))
+        to = _receiver(db, colleague, giver.id)
+        return _hand_over(db, actor, db.scalars(theirs).all(), to, keep_access=False)
 
 
 def _hand_over(

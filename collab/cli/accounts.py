@@ -37,11 +37,12 @@ def restore(
 ) -> None:
     """Bring back a backup. Stop the server first."""
     folder = DataFolder(read_settings())
-    kept = backups.restore(folder, COMMAND_LINE, file, force)
+    kept, carried_over = backups.restore(folder, COMMAND_LINE, file, force)
     tell(f"Restored {file} into {folder.path}. Everybody must sign in again.")
     if kept:
         tell(f"What it replaced is in {kept}.")
-    tell("Check that withdrawals and disabled accounts since the backup still hold.")
+    since = "withdrawals, refusals of consent and disablings since the backup"
+    tell(f"All {since} still hold." if carried_over else f"Repeat any {since}.")
 
 
 @app.command()

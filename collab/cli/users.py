@@ -57,9 +57,13 @@ def disable(name: str) -> None:
 
 
 @app.command()
-def hand_over(name: str, colleague: str) -> None:
+def hand_over(
+    name: str,
+    colleague: str,
+    patient: Annotated[str, typer.Option(help="Only the sessions of this patient code.")] = "",
+) -> None:
     """Give all of one clinician's sessions to another."""
-    count = sharing.hand_over_caseload(open_site(), COMMAND_LINE, name, colleague)
+    count = sharing.hand_over_caseload(open_site(), COMMAND_LINE, name, colleague, patient)
     tell(f"Handed {count} session{'' if count == 1 else 's'} to {colleague}.")
 
 

@@ -11,9 +11,17 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, case, distinct, func, select
 from sqlalchemy.orm import Session
 
-from collab.access import Actor, audit, audit_subject, audit_view, require, visible_sessions
+from collab.access import (
+    Actor,
+    audit,
+    audit_subject,
+    audit_view,
+    find_patient,
+    require,
+    visible_sessions,
+)
 from collab.errors import Forbidden, Refused
-from collab.privacy.patients import View, check_past, find_patient
+from collab.privacy.patients import View, check_past
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.requests import check_length
 from collab.site import Site

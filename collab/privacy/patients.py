@@ -3,38 +3,21 @@
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Select, exists, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import exists, func, select
 
-from collab.access import Actor, audit, audit_view, require, visible_sessions
-from collab.errors import Forbidden, Refused
+from collab.access import Actor, audit, audit_view, find_patient, require, visible_patients
+from collab.errors import Refused
 from collab.names import name_key
 from collab.privacy.consent import PURPOSES, attest, current_consents
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.sessions import TIME_ZONES
 from collab.site import Site
-from storage.tables.core import EditSession, Patient
+from storage.tables.core import Patient
 from storage.tables.privacy import Consent
 
 View = dict[str, Any]
 PAGE_SIZE = 50
 _UNRECORDED = ~exists().where(Consent.patient_id == Patient.id)
-
-
-def visible_patients(actor: Actor) -> Select[Patient]:
-    """An admin looks after every patient's consent, a clinician that of their own patients."""
-    require(actor, "clinician", "admin")
-    if "admin" in actor.roles:
-        return select(Patient)
-    mine = visible_sessions(actor).with_only_columns(EditSession.patient_id)
-    return select(Patient).where(Patient.id.in_(mine))
-
-
-def find_patient(db: Session, actor: Actor, code: str) -> Patient:
-    patient = db.scalar(visible_patients(actor).where(Patient.code_key == name_key(code)))
-    if patient is None:
-        raise Forbidden("There is no such patient among those you may see. Check the code.")
-    return patient
 
 
 def list_patients(

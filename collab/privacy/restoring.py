@@ -1,56 +1,63 @@
-"""Carries withdrawals and refusals over a restore, so that an older backup cannot undo them."""
+"""What has been taken back since a backup was made, and a restore must not grant again."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from collab.accounts import shut_out
 from collab.privacy.consent import current_consents
+from collab.privacy.erasure import erase
 from collab.privacy.pseudonyms import Pseudonyms
-from storage.tables.core import EditSession, Patient
+from storage.tables.core import Patient, User
 from storage.tables.privacy import Consent, Withdrawal
 
-
-class Mark(NamedTuple):
-    """A withdrawal or a refusal, as the columns of its row."""
-
-    table: type[Withdrawal] | type[Consent]
-    pseudonym: str
-    values: dict[str, Any]
+Columns = dict[str, Any]
 
 
-def withdrawals(db: Session) -> list[Mark]:
-    """From the database that is about to be replaced."""
-    ids = Pseudonyms.of(db)
-    in_force = select(func.max(Consent.id)).group_by(Consent.patient_id)
-    refusals = select(Consent, Patient.code).join(Patient).where(Consent.id.in_(in_force))
-    refusals = refusals.where(~(Consent.training & Consent.rating & Consent.export))
-    return [
-        *(_mark(row, row.pseudonym) for row in db.scalars(select(Withdrawal))),
-        *(_mark(row, ids.patient(code)) for row, code in db.execute(refusals)),
-    ]
+@dataclass(frozen=True)
+class TakenBack:
+    withdrawals: list[Columns]
+    refusals: dict[str, Columns]
+    """By the patient's pseudonym."""
+    disabled: set[str]
+    """Users' pseudonyms. Like the patients', they match nobody in another site's backup."""
+
+    @classmethod
+    def read(cls, db: Session) -> "TakenBack":
+        """From the database that is about to be replaced."""
+        ids = Pseudonyms.of(db)
+        in_force = select(func.max(Consent.id)).group_by(Consent.patient_id)
+        refusals = select(Consent, Patient.code).join(Patient).where(Consent.id.in_(in_force))
+        refusals = refusals.where(~(Consent.training & Consent.rating & Consent.export))
+        return cls(
+            [_columns(row) for row in db.scalars(select(Withdrawal))],
+            {ids.patient(code): _columns(row) for row, code in db.execute(refusals)},
+            {ids.user(name) for name in db.scalars(select(User.name).where(User.disabled))},
+        )
+
+    def apply(self, db: Session) -> None:
+        """To the restored database."""
+        ids = Pseudonyms.of(db)
+        known = {(row.pseudonym, row.created_at) for row in db.scalars(select(Withdrawal))}
+        since = [w for w in self.withdrawals if (w["pseudonym"], w["created_at"]) not in known]
+        db.add_all(Withdrawal(**columns) for columns in since)
+        withdrawn = {columns["pseudonym"] for columns in since}
+        for patient in db.execute(select(Patient.id, Patient.code, Patient.code_key)).all():
+            pseudonym = ids.patient(patient.code)
+            if pseudonym in withdrawn:
+                erase(db, patient.code_key)
+            elif refusal := self.refusals.get(pseudonym):
+                held = current_consents(db, [patient.id]).get(patient.id)
+                if held is None or held.created_at < refusal["created_at"]:
+                    db.add(Consent(**refusal, patient_id=patient.id))
+        for user in db.scalars(select(User)).all():
+            if ids.user(user.name) in self.disabled:
+                shut_out(db, user)
+                user.disabled = True
 
 
-def withdraw_again(db: Session, marks: list[Mark]) -> int:
-    """Apply them to the restored database, and return how many patients that erased."""
-    ids, erased = Pseudonyms.of(db), 0
-    patients = {ids.patient(row.code): row for row in db.scalars(select(Patient))} if marks else {}
-    known = {(row.pseudonym, row.created_at) for row in db.scalars(select(Withdrawal))}
-    for table, pseudonym, values in marks:
-        patient, when = patients.get(pseudonym), values["created_at"]
-        if table is Withdrawal and (pseudonym, when) not in known:
-            db.add(Withdrawal(**values))
-            if patient:
-                db.execute(delete(EditSession).where(EditSession.patient_id == patient.id))
-                db.execute(delete(Patient).where(Patient.id == patients.pop(pseudonym).id))
-                erased += 1
-        elif table is Consent and patient:
-            held = current_consents(db, [patient.id]).get(patient.id)
-            if held is None or held.created_at < when:
-                db.add(Consent(**values, patient_id=patient.id))
-    return erased
-
-
-def _mark(row: Withdrawal | Consent, pseudonym: str) -> Mark:
+def _columns(row: Withdrawal | Consent) -> Columns:
     names = set(row.__table__.columns.keys()) - {"id", "patient_id"}
-    return Mark(type(row), pseudonym, {name: getattr(row, name) for name in names})
+    return {name: getattr(row, name) for name in names}

@@ -1,19 +1,19 @@
-"""Erasing a patient. Every table that holds their text hangs from their row or their sessions."""
+"""Withdrawing a patient, and finding the policies that were trained on them."""
 
 import json
 from pathlib import Path
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import select, update
 
-from collab.access import Actor, audit, require
-from collab.backups import erase_from_kept
+from collab.access import Actor, audit, find_patient, require
 from collab.errors import Refused
 from collab.privacy.adverse_events import tallies
-from collab.privacy.patients import View, find_patient
+from collab.privacy.erasure import erase, erase_from_backups
+from collab.privacy.patients import View
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.site import Site
 from storage.database import StorageError
-from storage.tables.core import EditSession, Patient
+from storage.tables.core import EditSession
 from storage.tables.privacy import Withdrawal
 
 
@@ -22,14 +22,13 @@ def withdraw_patient(site: Site, actor: Actor, code: str) -> View:
     require(actor, "admin")
     with site.database.read() as db:
         code_key = find_patient(db, actor, code).code_key
-    erase_from_kept(site, code_key)  # first, as afterwards the code is no longer known
+    erase_from_backups(site.folder, code_key)  # first, as afterwards the code is no longer known
     with site.database.write() as db:
         patient = find_patient(db, actor, code)
         theirs = EditSession.patient_id == patient.id
         mark = Withdrawal(pseudonym=Pseudonyms.of(db).patient(code), tallies=tallies(db, theirs))
         db.add(mark)
-        db.execute(delete(EditSession).where(theirs))
-        db.execute(delete(Patient).where(Patient.id == patient.id))
+        erase(db, code_key)
         audit(db, actor, "withdraw patient", mark.pseudonym)
     finish_withdrawals(site, actor)
     return _entry(mark, _training_sets(site.folder.policies)) | {"scrubbed": True}

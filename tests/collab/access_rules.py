@@ -19,8 +19,9 @@ def _each(rule, names):
 
 ACTIONS = {
     **_each(SIGNED_IN, "about my_account change_password sign_out_everywhere"),
-    **_each(CLINICIAN, "caseload start_session colleagues"),
-    **_each(OWNERS, "session_view plan_session end_session set_caution record_outcome"),
+    **_each(CLINICIAN, "caseload colleagues"),
+    **_each(OWNERS, "start_session session_view plan_session end_session set_caution"),
+    **_each(OWNERS, "record_outcome"),
     **_each(
         OWNERS, "save_stage commit_stage amend_stage ask accept keep_draft flag_candidate undo"
     ),

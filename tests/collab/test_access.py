@@ -13,8 +13,8 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from starlette.routing import Mount
 
-from collab import accounts, sessions
-from collab.access import ROLES
+from collab import accounts, users
+from collab.access import COMMAND_LINE, ROLES
 from collab.privacy import adverse_events, preview
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.ratings import logged
@@ -172,9 +172,9 @@ def test_identified_text_is_for_admins_only(world):
     assert PHONE in readable(download("admin", identified=True))
 
 
-def test_knowing_a_patients_code_opens_none_of_a_colleagues_text(world, site):
-    stranger = accounts.signed_in_actor(site, world.tokens["clinician"])
-    world.arguments["session_id"] = sessions.start_session(site, stranger, CODE)
+def test_an_admins_session_with_a_patient_opens_none_of_a_colleagues_text(world, site):
+    users.set_roles(site, COMMAND_LINE, "A clinician", ["admin", "clinician"])
+    world.arguments["session_id"] = world.act("clinician", "start_session").json()
 
     for action in ("caseload", "session_view", "adverse_events", "preview_masking"):
         answer = world.act("clinician", action)

@@ -11,6 +11,7 @@ from collab.access import COMMAND_LINE
 from collab.accounts import signed_in_actor
 from collab.data_folder import DataFolder
 from collab.errors import Refused
+from collab.privacy.erasure import erase_from_backups
 from collab.privacy.withdrawal import withdraw_patient
 from collab.settings import Settings
 from collab.site import Site
@@ -89,6 +90,17 @@ def test_an_older_backup_does_not_bring_back_a_patient_who_withdrew(site, backup
     assert stored_rows(site.database.file)["patients"] == []
 
 
+def test_an_older_backup_does_not_let_a_disabled_user_back_in(site, backup, run):
+    run("users", "disable", "Dr Rivera")
+    site.database.close()
+
+    assert run("restore", str(backup), "--force")[0] == 0
+
+    with pytest.raises(Refused, match="wrong"):
+        sign_ins.sign_in(site, "Dr Rivera", PASSWORD)
+    assert "Dr Rivera\tclinician\tdisabled" in run("users", "list")[1]
+
+
 def test_a_folder_that_was_only_opened_needs_no_force(backup, tmp_path):
     Site(Settings(home=tmp_path / "other")).database.close()
 
@@ -157,7 +169,7 @@ def test_a_patient_is_erased_from_the_backups_in_the_data_folder(site, backup, o
     (site.folder.backups / "before-restore-damaged.zip").write_text("quince")
     (site.folder.backups / "notes.txt").write_text("Not ours.")
 
-    backups.erase_from_kept(site, "p07")
+    erase_from_backups(site.folder, "p07")
 
     assert {f.name for f in site.folder.backups.iterdir()} == {"before-upgrade.zip", "notes.txt"}
     for file in files:

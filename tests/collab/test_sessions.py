@@ -57,7 +57,7 @@ def test_a_colleague_gets_the_patients_cautions_but_not_the_context(site, desk, 
     desk.do(end_session, True)
 
     mine = open_desk("P07")
-    theirs = open_desk("P07", actor=signed_in_actor(site, enrol("Dr Okafor", "clinician")))
+    theirs = open_desk("P07", actor=signed_in_actor(site, enrol("Okafor", "admin", "clinician")))
 
     assert (mine.view["cautions"], mine.stage["work"]["context"]) == (["mania"], "Tired.")
     assert (theirs.view["cautions"], theirs.stage["work"]["context"]) == (["mania"], "")

@@ -9,7 +9,7 @@ from collab import sharing, users
 from collab.access import COMMAND_LINE
 from collab.accounts import signed_in_actor
 from collab.errors import Forbidden, Refused, Stale
-from collab.sessions import end_session
+from collab.sessions import end_session, start_session
 from collab.stages import Work, save_stage
 from collab.views import caseload
 from storage.tables.core import Stage
@@ -99,6 +99,22 @@ def test_an_admin_hands_over_the_caseload_of_somebody_who_left(site, desk, okafo
     run("users", "hand-over", "Dr Rivera", "Dr Okafor")
 
     assert seen_by(okafor, desk).view["clinician"] == "Dr Okafor"
+
+
+def test_a_known_code_opens_nothing_until_the_patient_is_handed_over(
+    site, desk, open_desk, clinician, okafor, run
+):
+    open_desk("P12")
+    with pytest.raises(Forbidden, match="colleague's patient"):
+        start_session(site, okafor, "p07")
+    assert patients(site, okafor) == []
+
+    run("users", "hand-over", "Dr Rivera", "Dr Okafor", "--patient", "p07")
+
+    assert start_session(site, okafor, "P07") == desk.id
+    assert patients(site, clinician) == ["P12"]
+    with pytest.raises(Forbidden):
+        start_session(site, clinician, "P07")
 
 
 def test_after_any_steps_exactly_the_owner_and_those_shared_with_see_it(

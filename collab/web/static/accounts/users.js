@@ -56,9 +56,11 @@ export function mount(root) {
       (user) => user.name !== name && user.roles.includes("clinician") && user.state !== "disabled",
     );
     const to = colleagueSelect(others.map((user) => user.name));
-    const hint = `${name} loses access to ${plural(sessions, "session")}.`;
-    dialog(`Hand over the caseload of ${name}`, field("Colleague", to, hint), "Hand over", () =>
-      act("hand_over_caseload", { name, colleague: to.value }, (count) =>
+    const code = h("input", { autocomplete: "off" });
+    const hint = `If this is empty, ${name} loses access to ${plural(sessions, "session")}.`;
+    const fields = [field("Colleague", to), field("Only this patient", code, hint)];
+    dialog(`Hand over the caseload of ${name}`, fields, "Hand over", () =>
+      act("hand_over_caseload", { name, colleague: to.value, code: code.value }, (count) =>
         notice("info", `Handed ${plural(count, "session")} to ${to.value}.`),
       ),
     );
