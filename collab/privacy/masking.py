@@ -60,10 +60,8 @@ class Mask:
             for one in entries:
                 written = text[one.start : one.end]
                 day_first |= one.kind == "date" and is_day_first(written)
-                if len(written) > 1 and (kind := self._answer(one) or one.kind) in (
-                    "name",
-                    "place",
-                ):
+                kind = self._answer(one) or one.kind
+                if len(written) > 1 and kind in ("name", "place"):
                     as_person[spelling(written)] += 1 if kind == "name" else -1
         self._names = set(as_person)
         real = {name: "name" if votes > 0 else "place" for name, votes in as_person.items()}

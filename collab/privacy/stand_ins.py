@@ -50,6 +50,8 @@ class StandIns:
                 return shift_written_date(text, self.shift, self._day_first)
             case "address":
                 return self._address(text)
+            case "institution":  # "Hospital" or "School" stays
+                return f"{self._choose(PLACES, text.split()[0].lower())} {text.split()[-1]}"
             case "email" | "handle" | "link":
                 user = self._choose(NAMES, text.lower()).lower()
                 forms = {"email": f"{user}@example.org", "handle": f"@{user}"}

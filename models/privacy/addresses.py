@@ -1,6 +1,9 @@
 """The ways a postal address is written."""
 
-_STREETS = "street st road rd avenue ave lane ln boulevard blvd crescent terrace parkway highway"
+_STREETS = (
+    "street st road rd avenue ave lane ln boulevard blvd crescent cres terrace parkway pkwy "
+    "highway hwy turnpike concourse quay wharf esplanade"
+)
 _ALSO_WORDS = (
     "drive dr way close court ct place pl square row walk grove gardens hill park circle trail "
     "mews green view rise loop parade"
@@ -14,7 +17,7 @@ _STATES = (
 )
 FLATS = "flat apt apartment unit suite ste"
 LOWER_CASE_ENDINGS = "drive dr close court ct grove gardens mews way hill"
-NUMBERED_SIGNS = f"{_STREETS} {_ALSO_WORDS.upper()} {_BEGINNINGS}"
+NUMBERED_SIGNS = f"{_STREETS} {_ALSO_WORDS.upper()} {_BEGINNINGS} {FLATS}"
 CAPITAL_SIGNS = f"{_ENDINGS} {_BEGINNINGS}".title()
 
 
@@ -34,10 +37,13 @@ _HOUSE = (
 )
 _DOOR = r"#?\d{1,4}[A-Za-z]?\b"
 _FLAT = rf"(?:(?i:{any_of(FLATS)})\.?[ ]|(?=#)){_DOOR}"
+_BUILDINGS = "House Cottage Cottages Lodge Farm Barn Manor Rectory Vicarage Mill Court Tower"
+_NAMED_HOUSE = rf"(?:{_HOUSE})?(?:{_LAST}[ ]){{1,3}}{any_of(_BUILDINGS)}"
 _FORMS = (
     rf"{_HOUSE}(?:{_CAPITAL}[ ]){{1,3}}{any_of(f'{_ENDINGS.title()} {_ENDINGS.upper()}')}",
     rf"{_HOUSE}(?:{_SMALL}[ ]){{1,3}}(?i:{any_of(_STREETS)})",
-    rf"(?!(?:The|A|On|In|At|Near|To|Your)\b)(?:{_LAST}[ ]){{1,2}}"
+    rf"{_HOUSE}(?:{_CAPITAL}[ ]){{0,2}}{_LAST}(?=,?[ ]{_FLAT})",
+    rf"(?:{_NAMED_HOUSE},[ ])?(?!(?:The|A|On|In|At|Near|To|Your)\b)(?:{_LAST}[ ]){{1,2}}"
     rf"(?!St\b){any_of(f'{_STREETS} drive close'.title())}",
     rf"(?:{_HOUSE}(?i:{any_of(_BEGINNINGS)})|(?!Via\b(?![^\d\n]{{1,30}}\d))"
     rf"{any_of(_BEGINNINGS.title())})\.?[ ](?:(?:de|des|du|del|la|da|do|di)[ ]){{0,2}}"
@@ -49,7 +55,8 @@ STREET = (
     rf"(?:{_FLAT},?[ ])?(?:{'|'.join(_FORMS)})\b(?:[ ][NS][EW]\b)?(?:\.?,?[ ]{_FLAT})?"
 )
 LOWER_CASE = (
-    rf"(?:\b(?:at|is|to)|:)[ ](?P<it>{_HOUSE}(?:{_SMALL}[ ]){{1,2}}{any_of(LOWER_CASE_ENDINGS)})\b"
+    r"(?:\b(?:at|is|to)|[:,])[ ]"
+    rf"(?P<it>{_HOUSE}(?:{_SMALL}[ ]){{1,2}}{any_of(LOWER_CASE_ENDINGS)})\b"
 )
 BARE = (
     rf"\b{_FLAT},?[ ]{_HOUSE}{_LAST}|\b(?i:flat|apt\.?|apartment)[ ]{_DOOR}"
@@ -58,6 +65,14 @@ BARE = (
 )
 """With no word for the kind of street."""
 JOINED = rf"\b\w{{2,30}}{JOINED_ENDINGS}[ ]\d+"
+INSTITUTIONS = (
+    "Hospital Infirmary Clinic Surgery Centre Center Ward School Academy Elementary College"
+)
+INSTITUTION = (
+    r"\b(?:at|to|from|of|in|attends?)[ ](?:the[ ])?"
+    rf"(?P<it>(?:(?:St\.|{_LAST})[ ]){{1,4}}{any_of(INSTITUTIONS)})\b"
+)
+"""Its name may be all ordinary words, and still say where the patient lives."""
 POSTCODE = (
     r"\b(?=\d{5}|\w\w?,?[ ]?\d)"
     r"(?:(?i:[A-Z]{1,2}\d[A-Z\d]?[ ]?\d(?!am|pm|st|nd|rd|th|hr|mg)[A-Z]{2})"

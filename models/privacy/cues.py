@@ -63,6 +63,13 @@ DETERMINER = re.compile(
     r"(?i:\b(?:an?|the|your|my|his|her|their|our|some|any|no|one|this|of|\d+|\w+['’]s)[ ]"
     r"(?:\w+[ ])?|\b(?:be|being|at|before|until)[ ])\Z"
 )
+SIGNATURE_DASH = re.compile(r"(?:[.!?\n][ ]*|[ ])[-–—~]{1,2}[ ]?\Z")
+CAPITAL_BEFORE = re.compile(r"\b[A-Z][a-z]+[ ]\Z")
+TOWN_ENDINGS = frozenset(
+    """bay beach bridge city creek falls forest green grove harbor harbour heath heights hill hills
+    island lake park point rapids ridge rock springs valley wells
+    """.split()  # noqa: SIM905
+)
 ENDS = re.compile(r"[ ]*(?:[,.!?:;)\n-]|\Z)")
 DOSED = re.compile(r"(?:[ ](?:XR|XL|SR|ER))?[ ]\(?\d[\d.]*[ ]?(?i:mg|mcg|µg|iu|ml|units)\b")
 GIVEN_TO = re.compile(r"(?i:\b(?:g[ai]ves?|giving|given|offered)[ ])\Z")

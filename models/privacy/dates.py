@@ -21,7 +21,10 @@ _DAY = rf"(?:{_NTH}|{_NUMBER})"
 _YEAR = r"(?:19|20)\d\d"
 _NOT_COUNTING = rf"(?!{UNIT}|[ ](?:nights|days|times|hours?|weeks|of|an?|cups?)\b)"
 _ON = "|".join(rf"(?<=\b(?i:{word})[ ])" for word in ("on", "since", "until", "till", "by", "due"))
-_SEEN = "|".join(rf"(?<=\b(?i:{word})[ ])" for word in ("seen", "you", "appt", "dob", r"\w\w\wday"))
+_EVENTS = (
+    r"seen you appt dob born died signed dated booked cancelled admitted discharged rtc \w\w\wday"
+)
+_SEEN = "|".join(rf"(?<=\b(?i:{word})[ ])" for word in _EVENTS.split())
 
 
 def _day_and_month(between: str, zero: str = "0?") -> str:

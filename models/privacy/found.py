@@ -21,6 +21,6 @@ class Found(NamedTuple):
     start: int
     end: int
     kind: str
-    """name, place, address, postcode, phone, email, handle, link, record or date."""
+    """name, place, institution, address, postcode, phone, email, handle, link, record or date."""
     question: Question | None = None
     """Set where it is an identifier only if the entity model agrees."""

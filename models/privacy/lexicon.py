@@ -31,6 +31,8 @@ ORDINARY = (Sort.KEPT, Sort.WORD, Sort.BOTH)
 UNSEEN = -17.0
 """A log frequency just below the rarest word's."""
 RARE = -14.0
+_ROUNDS = ["round-1", "round-2"]
+"""The starter data that supplies everyday words. Fixed, so that more data cannot change masking."""
 _MONTHS = frozenset({"april", "may", "june", "august", "jan"})
 _AFFIXES = re.compile(
     r"(?:un|re|de|non|over|under|pre|post|mis|self)?(.{4,}?)"
@@ -50,7 +52,7 @@ class Lexicon:
         listed = Path(__file__).with_name("kept.txt").read_text(encoding="utf-8")
         self.names, self.given = _names()
         self.kept = DRUGS | set(re.sub("#.*", "", listed).split()) | (_regions() - self.given)
-        advice = " ".join(f"{pair.ineffective} {pair.effective}" for pair in pairs())
+        advice = " ".join(f"{pair.ineffective} {pair.effective}" for pair in pairs(_ROUNDS))
         tokens = " ".join(set(advice.split()))
         self.advice = frozenset(re.findall(r"(?<![\w'’])[a-z]+", tokens))
         self.sort = lru_cache(200_000)(self._sort)

@@ -33,6 +33,8 @@ def names(text: str, worth_a_look: Set[str]) -> Iterator[Found]:
         word = Word(match)
         found = (_next_part(word, last) if follows and last else None) or _judge(word)
         if found and not _is_exempt(text, word):
+            if not follows:
+                yield from _first_part(text, found)
             yield found
             if waiting[-1:] != [word.end + 1]:
                 waiting.append(word.end + 1)
@@ -64,6 +66,8 @@ def _judge(word: Word) -> Found | None:
         return word.found()
     if word.sort is Sort.KEPT or word.lower in _GRAMMAR or word.lower in cues.CUE_WORDS:
         return _short_name(word)
+    if word.sort is not Sort.WORD and word.signs_off and not word.text.isupper():
+        return word.found()
     if word.sort is Sort.WORD:
         return _plain_word(word)
     if word.sort is Sort.BOTH:
@@ -99,10 +103,13 @@ def _plain_word(word: Word) -> Found | None:
         return word.found(0 if word.before[-2].islower() and _alone(word) else POSSIBLE)
     if not (word.stands_out and _alone(word)):
         return None
+    following = re.match(r"[ ]([A-Z][a-z]+)\b", word.after)
+    if following and lexicon().sort(following[1].lower()) not in ORDINARY:
+        return None  # it stands or falls with that word, as its `_first_part`
     # Most of these only begin a sentence after a missing full stop.
-    signs = word.placed_like_name or cues.LEADS_TO_PLACE.search(word.before)
-    signs = signs or cues.ENDS.match(word.after) or word.after[:1] in "'’"
-    return word.found(UNLIKELY) if signs or word.lower in lexicon().names else None
+    before = word.placed_like_name or cues.LEADS_TO_PLACE.search(word.before)
+    after = cues.ENDS.match(word.after) or word.after[:1] in "'’"
+    return word.found(UNLIKELY) if before or after or word.lower in lexicon().names else None
 
 
 def _word_or_name(word: Word) -> Found | None:
@@ -156,6 +163,8 @@ def _no_word(word: Word) -> Found | None:
         return word.found(LIKELY if word.sort is Sort.NAME else POSSIBLE)
     if word.capital or introduced or word.sort is Sort.NAME:
         return word.found(LIKELY)
+    if word.lower.endswith("s") and word.placed_like_name and word.sort is Sort.UNKNOWN:
+        return word.found(LIKELY)  # "round to shabnams", with no apostrophe
     misspelt = lexicon().is_misspelt(word.lower)
     if misspelt and len(word.text) > 6 and not cues.SPEAKS.match(word.after):
         return None
@@ -164,13 +173,28 @@ def _no_word(word: Word) -> Found | None:
     return word.found(UNKNOWN_WORD)
 
 
+def _first_part(text: str, name: Found) -> Iterator[Found]:
+    """An ordinary word that has a capital for no other reason: "Gift Moyo", "New York"."""
+    capital = cues.CAPITAL_BEFORE.search(text, max(0, name.start - NEAR), name.start)
+    if capital and text[name.start].isupper() and (match := WORD.match(text, capital.start())):
+        word = Word(match)
+        leads = (cues.INTRODUCTION, cues.LEADS_TO_PERSON, cues.SURELY_PERSON)  # "Hi", "Ask"
+        cue = word.lower in _GRAMMAR | cues.CUE_WORDS or any(c.search(capital[0]) for c in leads)
+        if word.stands_out and word.sort in (Sort.WORD, Sort.BOTH) and not cue:
+            yield name._replace(start=word.start, end=word.end)
+
+
 def _next_part(word: Word, last: Found) -> Found | None:
     """A surname or the second half of a name, which stands or falls with the first."""
     kept = word.sort is Sort.KEPT and not (word.capital and word.lower in lexicon().names)
-    if kept or word.lower in _GRAMMAR or word.lower in cues.CUE_WORDS:
-        return None
     short = len(word.text) < 4 or word.lower not in lexicon().advice
     hyphenated = word.before.endswith("-") and short
+    if hyphenated and len(word.text) < 4 and word.text.islower():
+        return last._replace(start=word.start, end=word.end)  # as in "Soo-ah" and "Ji-an"
+    if kept or word.lower in _GRAMMAR or word.lower in cues.CUE_WORDS:
+        return None
+    if last.kind == "place" and word.lower in cues.TOWN_ENDINGS:
+        return last._replace(start=word.start, end=word.end)
     rare = word.sort is Sort.BOTH and lexicon().lean(word.lower) < 0
     if word.sort not in ORDINARY and last.question and not hyphenated:
         return None

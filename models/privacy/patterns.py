@@ -36,11 +36,14 @@ _PROFILE = (
 _LABELLED = (
     rf"\b(?i:{any_of(_LABELS)}(?:[ ](?:number|num|no\.?))?(?:[ ]is)?)[ :#.]{{0,4}}"
     r"(?!\d{1,3}[-/]\d{1,3}(?![\w/-]))"
-    rf"(?P<it>(?:[A-Za-z]{{1,4}}-?)?\d(?:[\dA-Z]|[/-](?=\w)|[ ](?=\d{{3}})){{3,}}+)(?!{UNIT})"
+    rf"(?P<it>(?:[A-Za-z]{{1,4}}-?|[A-Z]{{1,4}}[ ])?"
+    rf"\d(?:[\dA-Z]|[/-](?=\w)|[ ](?=\d{{3}})){{3,}}+)(?!{UNIT})"
 )
 _SERIAL = r"(?<![\w-])(?=(?:[A-Za-z-]{0,6}\d){5})(?:[A-Za-z]{1,5}-?\d|\d+-?[A-Z])[\dA-Z-]*(?<!-)\b"
+_EXTENSION = r"\b(?i:ext|extension|bleep|pager)\.?[ ]?#?(?P<it>\d{3,5})\b"
 _NUMBER = (
-    r"(?=[\d+(][\d ().–+-]{5})(?<![\d$£€])(?<!\d\.)(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,5}\)[ .-]?)?"
+    r"(?=[\d+(][\d ()./–+-]{5})(?<![\d$£€])(?<!\d\.)(?:\+\d{1,3}[ .-]?)?"
+    r"(?:\(\d{1,5}\)[ .-]?|\d{3,5}/(?=\d{3}[ -]?\d{3}))?"
     r"\d+(?:(?![ ]24(?:/7|[ -]?h))[ .–-]\d{2,}){0,5}(?:,?[ ]?(?:ext\.?|x)[ ]?\d{1,5})?"
 )
 _UNIT = re.compile(UNIT)
@@ -118,8 +121,10 @@ _SHAPES = (
     _shape("address", addresses.LOWER_CASE, addresses.LOWER_CASE_ENDINGS),
     _shape("address", addresses.BARE, f"{addresses.FLATS} box lives address"),
     _shape("address", addresses.JOINED, "<street>"),
+    _shape("institution", addresses.INSTITUTION, addresses.INSTITUTIONS, digit=False),
     _shape("record", _SERIAL, "<serial>", holds=_is_no_helpline),
     _shape("phone", _NUMBER, "<two>", holds=_is_private_number),
+    _shape("phone", _EXTENSION, "ext extension bleep pager"),
 )
 TRIGGERS = frozenset[str]().union(*(shape.signs for shape in _SHAPES))
 _ANY_WITHOUT_DIGIT = frozenset[str]().union(*(s.signs for s in _SHAPES if not s.digit))

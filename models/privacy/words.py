@@ -38,6 +38,10 @@ class Word:
             return bool(cues.ACTS.match(self.after) or cues.ENDS.match(self.after))
         return bool(cues.LEADS_TO_PERSON.search(self.before) or cues.SPEAKS.match(self.after))
 
+    @property
+    def signs_off(self) -> bool:
+        return bool(cues.SIGNATURE_DASH.search(self.before)) and not self.after.strip()
+
     def found(self, threshold: float = 0) -> Found:
         """As a name: for certain, or if the model gives it more than `threshold`."""
         kind = "place" if cues.LEADS_TO_PLACE.search(self.before) else "name"

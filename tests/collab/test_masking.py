@@ -79,6 +79,8 @@ def test_the_development_set_is_masked_and_its_drugs_and_crisis_lines_are_left(m
         ("Ask Dr\u00a0Strong on 415\u2011555\u20110132.", ["Strong", "0132"]),
         ("Hi Temitayo. She was prescribed temitayo's tablets.", ["emitayo"]),
         ("Call 555-0132 days, or 555-0199 nights.", ["0132", "0199"]),
+        ("Tel 510/555-0107, or ext. 4417. Policy HB 4492 1170.", ["510", "4417", "4492"]),
+        ("Seen at Holly Park Academy with Gift Moyo. - jo", ["Holly", "Gift", "- jo"]),
         ("Call 555-0132 24/7, or 06 12 34 56 78.", ["555-0132", "12 34 56"]),
     ],
 )
@@ -103,6 +105,7 @@ def test_identifiers_are_replaced(masked, text, secrets):
         "Sleep 2300-0700, or 22.30-06.30. PHQ-9 18 14 12 10. Titrate 50-100-150-200 mg.",
         "Start on 1/2 tablet, dec 10 mg, then 25/50/75. Slept on 5/7 nights. Walk 5/10/15 minutes.",
         "Record 0-10 mood. Record 10-15 minutes. The hospital 24/7 line. The 20-20-20 rule.",
+        "Titrate 100/150/200 mg. Walk daily - gently",
         "Write to jo@samaritans.org. Take A 10 Minute Walk.",
         "Call 1-800-662-HELP, 116 123 24/7, or 1-800-273-8255 24 hours a day.",
     ],
