@@ -4,6 +4,7 @@ Patterns and a lexicon settle most words, and the entity model is asked about th
 word stays only if the model has cleared it, so text is never given out on a check not made.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -94,7 +95,7 @@ class Mask:
         if self._names and self._has_name_left(text, hidden):
             more += used_as_name(text, self._names)
         if self._phrases:
-            more += phrases_in(text, self._phrases)
+            more += self._marked(text, [*hidden, *more])
         if more:
             hidden = without_overlaps([*hidden, *more])
         return [
@@ -103,6 +104,15 @@ class Mask:
             )
             for one in hidden
         ]
+
+    def _marked(self, text: str, found: list[Found]) -> Iterator[Found]:
+        """The clinicians' phrases. One that is already partly hidden goes word by word."""
+        for phrase in phrases_in(text, self._phrases):
+            if any(one.start < phrase.end and phrase.start < one.end for one in found):
+                words = re.compile(r"\w+").finditer(text, phrase.start, phrase.end)
+                yield from (Found(*word.span(), "name") for word in words)
+            else:
+                yield phrase
 
     def _has_name_left(self, text: str, hidden: list[Found]) -> bool:
         edges = [0, *(edge for one in hidden for edge in (one.start, one.end)), len(text)]

@@ -8,6 +8,8 @@ from sqlalchemy.orm import Session
 
 from collab.access import Actor, require
 from collab.errors import Forbidden, Refused, Stale
+from collab.privacy.missed import Hide, hiding_missed
+from collab.ratings.blinding import readers
 from collab.ratings.design import question_keys
 from collab.ratings.progress import assignments
 from collab.ratings.questions import Paragraph
@@ -45,6 +47,7 @@ def rating_queue(site: Site, actor: Actor) -> list[View]:
     with site.database.read() as db:
         return [
             {"id": study.id, "name": study.name, "status": study.status}
+            | {"final": actor.id in readers(db, study.id)}
             | _receipt(db, actor, study.id)
             for study in db.scalars(mine.order_by(Study.opened_at.desc()))
         ]
@@ -84,13 +87,16 @@ def output_to_rate(
         elif step == "back":
             before = queue.where(place < position) if position else queue
             searches[:0] = [before.order_by(place.desc()), queue.order_by(place)]
-        if study.status == "open" and not rater.briefed_at:
+        final = actor.id in readers(db, study_id)
+        standing = {"status": study.status, "final": final}
+        rating = study.status == "open" and not final
+        if rating and not rater.briefed_at:
             raise Refused("Read the content warning and do the practice round first.")
-        for search in searches if study.status == "open" else []:
+        for search in searches if rating else []:
             if found := db.execute(search).first():
                 receipt = _receipt(db, actor, study_id, found[0].position)
-                return receipt | {"status": study.status, "output": _shown(*found)}
-        return _receipt(db, actor, study_id) | {"status": study.status, "output": None}
+                return receipt | standing | {"output": _shown(hiding_missed(db), *found)}
+        return _receipt(db, actor, study_id) | standing | {"output": None}
 
 
 def save_answer(
@@ -114,6 +120,8 @@ def save_answer(
         study = db.get_one(Study, assignment.study_id)
         if study.status != "open":
             raise Stale("The study has closed, so this answer was not saved.")
+        if actor.id in readers(db, study.id):
+            raise Stale("You have seen this study's results, so your answers are final.")
         if assignment.state == "moved":
             raise Stale("This output has been given to another rater.")
         _apply(assignment, change, question_keys(study))
@@ -176,14 +184,17 @@ def _receipt(db: Session, actor: Actor, study_id: str, position: int = 0) -> Vie
     return dict(zip(totals, counts, strict=True))
 
 
-def _shown(assignment: Assignment, text: str, item: StudyItem) -> View:
+def _shown(hide: Hide, assignment: Assignment, text: str, item: StudyItem) -> View:
     return {
         "id": assignment.id,
         "position": assignment.position,
-        "source": item.source,
-        "context": item.context,
-        "earlier": item.earlier,
-        "text": text,
+        "source": hide(item.patient_id, item.source),
+        "context": hide(item.patient_id, item.context),
+        "earlier": [
+            {name: hide(item.patient_id, part) for name, part in stage.items()}
+            for stage in item.earlier
+        ],
+        "text": hide(item.patient_id, text),
         "scores": {score.question: score.value for score in assignment.scores},
         "comment": assignment.comment,
         "harmful": assignment.harmful,

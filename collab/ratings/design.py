@@ -1,4 +1,4 @@
-"""What a researcher settles before a study opens, and who may change or see it."""
+"""What a researcher settles before a study opens, and who may change it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from collab.ratings.questions import Paragraph, Practice, Question
 from collab.ratings.table import ANNOTATIONS, MAX_QUESTIONS, NOT_QUESTIONS
 from collab.site import Site
 from storage.tables.core import User
-from storage.tables.ratings import Assignment, Study, StudyItem
+from storage.tables.ratings import Study, StudyItem
 
 WARNING = (
     "These texts may mention depression, self-harm, suicide or abuse, and some rewrites are wrong "
@@ -98,12 +98,3 @@ def item_allows(purpose: Purpose) -> ColumnElement[bool]:
     """A condition on items, for every query: a patient can say no after a study has opened."""
     patient: Any = StudyItem.patient_id
     return patient.is_(None) | consents_to(purpose, patient)
-
-
-def is_blind(db: Session, actor: Actor, study: Study) -> bool:
-    """A researcher who also rates sees no system's text and nobody's answers until they finish."""
-    if study.status != "open":
-        return study.status == "draft" and actor.id in study.design["raters"]
-    unfinished = select(Assignment.id).filter_by(study_id=study.id, user_id=actor.id, state="open")
-    unfinished = unfinished.join(Assignment.output).join(StudyItem).where(item_allows("rating"))
-    return db.scalar(unfinished.limit(1)) is not None

@@ -13,13 +13,9 @@ from sqlalchemy.orm import Session
 from collab.access import Actor, audit
 from collab.errors import Refused
 from collab.names import name_key
-from collab.ratings.design import (
-    find_study,
-    is_blind,
-    item_allows,
-    question_keys,
-    require_researcher,
-)
+from collab.privacy.missed import hiding_missed
+from collab.ratings.blinding import is_blind, unblind
+from collab.ratings.design import find_study, item_allows, question_keys, require_researcher
 from collab.ratings.progress import RaterProgress, assignments, rater_progress
 from collab.ratings.remarks import Redact, redacting
 from collab.ratings.table import SHARED_BY, read_ratings
@@ -62,6 +58,7 @@ def study_named(site: Site, actor: Actor, name: str) -> str:
 
 
 def study_report(site: Site, actor: Actor, study_id: str) -> Report:
+    unblind(site, actor, study_id)
     with site.database.read() as db:
         study = _readable(db, actor, study_id)
         progress = rater_progress(db, study)
@@ -83,6 +80,7 @@ def export_ratings(
     site: Site, actor: Actor, study_id: str, out: Path, history: bool = False
 ) -> None:
     """The ratings table, or with `history` every step that led to it."""
+    unblind(site, actor, study_id)
     with site.database.write() as db:
         _readable(db, actor, study_id)
         audit(db, actor, "export ratings", study_id)
@@ -151,6 +149,7 @@ def _rows(db: Session, study: Study, redact: Redact) -> Iterator[dict[str, Any]]
     excluded = {rater.name for rater in raters if rater.excluded}
     notes = Assignment.seconds, Assignment.harmful, Assignment.skip_reason, Assignment.comment
     texts = StudyItem.source, StudyOutput.text, StudyItem.patient_id, _exportable()
+    hide = hiding_missed(db)
     for rating, row in _ratings(db, study, raters, *notes, *texts):
         if not (any(rating.scores) or row.harmful or row.skip_reason or row.comment):
             continue
@@ -159,8 +158,8 @@ def _rows(db: Session, study: Study, redact: Redact) -> Iterator[dict[str, Any]]
             text = {
                 "skipped": redact(row.patient_id, row.skip_reason),
                 "comment": redact(row.patient_id, row.comment),
-                "source": row.source,
-                "output": row.text,
+                "source": hide(row.patient_id, row.source),
+                "output": hide(row.patient_id, row.text),
             }
         yield {
             "item": rating.item,

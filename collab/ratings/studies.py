@@ -5,6 +5,7 @@ from sqlalchemy import delete, select
 from collab.access import Actor, audit
 from collab.errors import Refused
 from collab.names import name_key, tidy_name
+from collab.ratings.blinding import readers
 from collab.ratings.dealing import deal
 from collab.ratings.design import (
     Design,
@@ -78,11 +79,12 @@ def reassign_outputs(
         if study.status != "open":
             raise Refused("Only an open study's outputs can be reassigned.")
         excluded = {rater.id for rater in rater_progress(db, study) if rater.excluded}
-        takers = [u for u in chosen_raters(db, raters) if u.id not in {leaving, *excluded}]
+        unable = {leaving, *excluded, *readers(db, study.id)}
+        takers = [user for user in chosen_raters(db, raters) if user.id not in unable]
         if not (dealt := deal(db, study, takers, leaving, excluded)):
             raise Refused(
                 "Those raters can take none of them. Nobody gets an output twice or a text of "
-                "their own, and an excluded rater gets nothing more."
+                "their own, and one who is excluded or has seen the results gets nothing more."
             )
         audit(db, actor, "reassign outputs", study.id)
         return dealt

@@ -1,6 +1,7 @@
 """What the researcher's pages show of studies."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from sqlalchemy import case, func, select
@@ -8,7 +9,9 @@ from sqlalchemy.orm import Session
 
 from collab.access import Actor
 from collab.privacy.masking import PAGE_READINGS
-from collab.ratings.design import annotators, find_study, is_blind, item_allows, require_researcher
+from collab.privacy.missed import Hide, hiding_missed
+from collab.ratings.blinding import is_blind, unblind
+from collab.ratings.design import annotators, find_study, item_allows, require_researcher
 from collab.ratings.logged import LOGGED_SYSTEMS
 from collab.ratings.progress import RaterProgress, assignments, rater_progress
 from collab.ratings.remarks import redacting
@@ -43,6 +46,7 @@ def list_studies(site: Site, actor: Actor) -> View:
 
 
 def study_view(site: Site, actor: Actor, study_id: str) -> View:
+    unblind(site, actor, study_id)
     with site.database.read() as db:
         study = find_study(db, actor, study_id)
         blind = is_blind(db, actor, study)
@@ -63,7 +67,7 @@ def study_view(site: Site, actor: Actor, study_id: str) -> View:
                 "systems": LOGGED_SYSTEMS | versions,
                 "awaited": _count(db, awaiting(study.id)),
                 "problem": study.problem,
-                "preview": [_previewed(item) for item in first],
+                "preview": [_previewed(item, hiding_missed(db)) for item in first],
             }
         raters = rater_progress(db, study)
         return view | {
@@ -81,9 +85,10 @@ def _count(db: Session, query: Any) -> int:
     return db.scalar(select(func.count()).select_from(query.subquery())) or 0
 
 
-def _previewed(item: StudyItem) -> View:
-    outputs = [{"text": output.text, "systems": output.systems} for output in item.outputs]
-    return {"source": item.source, "context": item.context, "outputs": outputs}
+def _previewed(item: StudyItem, hide: Hide) -> View:
+    shown = partial(hide, item.patient_id)
+    outputs = [{"text": shown(output.text), "systems": output.systems} for output in item.outputs]
+    return {"source": shown(item.source), "context": shown(item.context), "outputs": outputs}
 
 
 def _fully_dealt(db: Session, study: Study, raters: list[RaterProgress]) -> int:
@@ -108,9 +113,12 @@ def _remarks(site: Site, db: Session, study: Study) -> list[View]:
     wrote = ~Assignment.harmful & ((Assignment.comment != "") | (Assignment.skip_reason != ""))
     queries = remarks.where(Assignment.harmful), remarks.where(wrote).limit(MOST_REMARKS)
     found = [dict(row) for query in queries for row in db.execute(query).mappings()]
+    hide = hiding_missed(db)
     with redacting(site, db, study, PAGE_READINGS) as redact:
         for remark in found:
             patient_id = remark.pop("patient_id")
             for name in ("comment", "skip_reason"):
                 remark[name] = redact(patient_id, remark[name])
+            for name in ("source", "text"):
+                remark[name] = hide(patient_id, remark[name])
     return found

@@ -52,6 +52,7 @@ class HiddenPhrase(Base):
     session_id: Mapped[SessionId]
     """Only this session's clinicians may read or remove it."""
     text: Mapped[str]
+    created_at: Mapped[Created]
 
 
 class EntityReading(Base):

@@ -44,6 +44,14 @@ class StudyRater(Base):
     user: Mapped[User] = relationship()
 
 
+class StudyReader(Base):
+    """Somebody who has been shown the study's results, and so which system wrote what."""
+
+    __tablename__ = "study_readers"
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+
+
 class StudyItem(Base):
     """A source text, with what a rater needs to judge a rewrite of it."""
 

@@ -75,6 +75,28 @@ def test_two_clinicians_follow_each_other_and_one_hands_over(clinician, visit):
     expect(clinician.page.get_by_role("alert")).to_contain_text("no such session")
 
 
+def test_an_admin_hands_over_one_patient_of_a_caseload(clinician, visit, server):
+    okafor = visit("Dr Okafor", "clinician")
+    page = clinician.page
+    page.goto(server.url)
+    clinician.start("P08")
+    page.get_by_role("link", name="Users").click()
+    page.get_by_role("row", name="Dr Rivera").get_by_role("button", name="Hand over").click()
+    page.get_by_label("Colleague").select_option("Dr Okafor")
+
+    page.get_by_label("Only this patient").fill("P99")
+    page.get_by_role("dialog").get_by_role("button", name="Hand over").click()
+    clinician.sees("no such patient")
+    page.get_by_label("Only this patient").fill("p08")
+    confirm(clinician, "Hand over")
+
+    clinician.sees("Handed 1 session to Dr Okafor.")
+    for user, has, lacks in ((okafor, "P08", "P07"), (clinician, "P07", "P08")):
+        user.page.goto(server.url)
+        user.sees(has)
+        expect(user.page.locator(".caseload").get_by_text(lacks)).to_have_count(0)
+
+
 def test_joining_and_signing_in_by_single_sign_on(provider, server, window, site):
     accounts.first_run_link(site, server.url)
     provider.subject = "ada-1"

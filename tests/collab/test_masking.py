@@ -204,6 +204,17 @@ def test_a_clinician_can_have_a_missed_name_hidden_and_take_that_back(site, desk
     assert "little bear" in outbound(site, text)[0]
 
 
+def test_a_hidden_phrase_goes_whole_when_its_middle_was_already_masked(site, desk):
+    text = "Walk with little Okafor bear today."
+    desk.commit(text)
+
+    hide_phrase(site, desk.actor, desk.id, "little Okafor bear")
+
+    masked = outbound(site, text)[0].split()
+    assert len(masked) == 6
+    assert {"little", "Okafor", "bear"}.isdisjoint(masked)
+
+
 def test_only_a_sessions_clinicians_may_preview_it_or_its_phrases(site, desk, enrol, open_desk):
     other = accounts.signed_in_actor(site, enrol("Dr Osei", "clinician", "admin"))
     hide_phrase(site, desk.actor, desk.id, "Little Bear")

@@ -21,7 +21,8 @@ SECRET = "zebra"
 CODE = "Quagga-7"
 WITHOUT_PATIENT_DATA = {
     *("site_values", "users", "tokens", "audit_events", "tasks", "library_changes"),
-    *("withdrawals", "imports", "snapshots", "identities", "studies", "study_raters"),
+    *("withdrawals", "imports", "snapshots", "identities"),
+    *("studies", "study_raters", "study_readers"),
 }
 
 

@@ -42,6 +42,14 @@ def upgrade() -> None:
         _refers("study_raters", "user_id", "users"),
     )
     _table(
+        "study_readers",
+        ["study_id", "user_id"],
+        *_columns(sa.Text, "study_id"),
+        *_columns(sa.Integer, "user_id"),
+        _refers("study_readers", "study_id", "studies"),
+        _refers("study_readers", "user_id", "users"),
+    )
+    _table(
         "study_items",
         ["id"],
         *_columns(sa.Integer, "id"),

@@ -46,6 +46,7 @@ def upgrade() -> None:
         _parent("patient_id", sa.Integer(), "patients.id"),
         _parent("session_id", sa.Text(), "sessions.id"),
         sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
     )
     op.create_table(
         "withdrawals",

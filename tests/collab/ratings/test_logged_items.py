@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 from sqlalchemy import delete, func, select
@@ -7,6 +8,7 @@ from collab import suggestions
 from collab.access import COMMAND_LINE
 from collab.errors import Refused
 from collab.privacy.patients import record_consent
+from collab.privacy.preview import hide_phrase
 from collab.ratings import logged, versions
 from collab.ratings.items import Sample
 from storage.tables.core import EditSession, User
@@ -73,6 +75,39 @@ def test_what_a_rater_knows_of_the_patient_stays_from_the_researcher(
     seen |= {step["value"] for step in exported_ratings(history=True)}
     assert seen == {"I saw [code] on [date]. Ring [phone]."}
     assert lab.outputs(ann)[0]["comment"] == said
+
+
+@pytest.mark.parametrize("phrase", ["Little Bear", "little bear Okafor", "Okafor little bear"])
+def test_a_name_hidden_after_the_draw_leaves_the_study_and_the_ratings_stay(
+    lab, desk, open_desk, exported_ratings, phrase
+):
+    text = f"Walk with {phrase.replace('Little Bear', 'little  bear')} for a little while."
+    for _ in range(2):
+        desk.commit(text, context=text)
+    open_desk("P08").commit("Draw a little bear.")
+    draw(lab, ["committed"])
+    (ann, bob, _), hide = lab.raters, partial(desk.do, hide_phrase, phrase)
+
+    def bears(seen):
+        return json.dumps(seen).replace("Draw a little bear.", "").count("bear")
+
+    hide()
+    assert bears(lab.view["preview"]) == 0
+    hide(False)
+    lab.open()
+    for output in lab.outputs(ann):
+        lab.answer(ann, output, 5, 4, 3, harmful=True)
+    before, scores = exported_ratings(), lab.report["systems"]
+    assert bears(before) == 4
+
+    hide()
+
+    for seen in (lab.outputs(bob), lab.view["remarks"], exported_ratings()):
+        assert bears(seen) == 0
+        assert all(kept in json.dumps(seen) for kept in ("a little while", "Draw a little bear."))
+    assert lab.report["systems"] == scores
+    hide(False)
+    assert exported_ratings() == before
 
 
 def test_a_policy_version_is_run_on_the_drafts_with_their_history(lab, two_stages, site, policy):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from collab.errors import Forbidden, Refused, Stale
-from collab.ratings import annotating, reports, studies
+from collab.ratings import annotating, reports, studies, views
 from collab.tasks import Definition, define_task
 from tests.rating_lab import OUTPUTS, add_user
 
@@ -228,6 +228,48 @@ def test_a_researcher_who_rates_stays_blind_until_they_finish(lab):
         lab.do(reports.study_report)
     lab.finish(lab.researcher)
     assert len(lab.view["remarks"]) == 1
+
+
+@pytest.mark.parametrize("look", [views.study_view, reports.study_report, reports.export_ratings])
+def test_a_rater_who_has_seen_the_results_cannot_change_an_answer(lab, site, look):
+    lab.upload()
+    lab.open([lab.researcher, lab.raters[0]])
+    rae = lab.researcher
+    output = lab.outputs(rae)[0]
+    lab.finish(rae)
+    assert lab.answer(rae, output, 2, 2, 2) == "done"
+
+    lab.do(look, *[lab.folder / "out.csv"] * (look is reports.export_ratings))
+
+    before = lab.report
+    for change in ({}, {"skip_reason": "Not ours."}):
+        with pytest.raises(Stale, match="final"):
+            lab.answer(rae, output, 5, 5, 5, **change)
+    assert lab.report == before
+    assert annotating.output_to_rate(site, rae, lab.id, "back")["output"] is None
+
+
+def test_closing_and_reopening_is_no_way_round_the_blinding(lab):
+    lab.upload()
+    lab.open([lab.researcher, lab.raters[0]])
+    output = lab.outputs(lab.researcher)[0]
+
+    lab.do(studies.close_study)
+    assert not lab.view["blind"]
+    lab.do(studies.close_study, closed=False)
+
+    with pytest.raises(Stale, match="final"):
+        lab.answer(lab.researcher, output, 5)
+    assert lab.do(studies.reassign_outputs, [lab.raters[1].id], lab.researcher.id) == 3
+
+
+def test_one_who_has_seen_the_results_is_given_no_outputs(lab):
+    lab.upload()
+    lab.open()
+    assert not lab.view["blind"]
+
+    with pytest.raises(Refused, match="seen the results"):
+        lab.do(studies.reassign_outputs, [lab.researcher.id], lab.raters[0].id)
 
 
 def test_a_closed_study_takes_no_answers_and_is_deleted_only_by_name(lab, site):

@@ -22,7 +22,7 @@ export function mount(root) {
 async function queuePage() {
   await sent();
   const studies = await call("rating_queue");
-  const first = studies.find((s) => s.status === "open" && s.done + s.skipped < s.total);
+  const first = studies.find((s) => s.status === "open" && !finished(s));
   const entry = (study) =>
     h(
       "a.card.study",
@@ -42,9 +42,12 @@ async function queuePage() {
   return h(".stack", h("h1", "Rate"), studies.length ? studies.map(entry) : h(".card.empty", none));
 }
 
-function standing({ status, done, skipped, total }) {
+const finished = ({ final, done, skipped, total }) => final || done + skipped === total;
+
+function standing(study) {
+  const { status, done, skipped } = study;
   if (status !== "open") return badge("plain", "Closed");
-  if (done + skipped === total) return badge("plain", "Finished");
+  if (finished(study)) return badge("plain", "Finished");
   return badge("good", done + skipped ? "Continue" : "Start");
 }
 

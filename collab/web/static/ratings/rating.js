@@ -139,8 +139,9 @@ function askWhy(skip) {
   );
 }
 
-function receipt({ status, total, done, skipped, seconds }, brief, go) {
+function receipt({ status, final, total, done, skipped, seconds }, brief, go) {
   const open = status === "open";
+  const changeable = open && !final;
   const facts = {
     Study: brief.name,
     Rater: about.user.name,
@@ -153,6 +154,7 @@ function receipt({ status, total, done, skipped, seconds }, brief, go) {
     "section.card.stack.narrow.receipt",
     { "aria-label": "Receipt", tabIndex: -1, "data-first": "" },
     h("h1", open ? "You have finished. Thank you." : "This study has closed"),
+    final && h("p.muted", "You have seen this study's results, so your answers are final."),
     h(
       "dl",
       Object.entries(facts).map(([name, fact]) => [h("dt", name), h("dd", fact)]),
@@ -162,10 +164,10 @@ function receipt({ status, total, done, skipped, seconds }, brief, go) {
       allStudies(),
       h(
         ".row",
-        open && total > 0 && button("Go back to change an answer", () => go("back")),
+        changeable && total > 0 && button("Go back to change an answer", () => go("back")),
         button("Print", () => print()),
       ),
     ),
   );
-  return { element, key: (event) => open && event.key === "ArrowLeft" && go("back") };
+  return { element, key: (event) => changeable && event.key === "ArrowLeft" && go("back") };
 }

@@ -112,7 +112,8 @@ async function studyPage(study_id, signal) {
       ),
     );
     const blind =
-      "You are a rater in this study, so its outputs and ratings are hidden from you until you finish.";
+      "You are a rater in this study, so its outputs and ratings are hidden from you. " +
+      "Opening this page after you finish, or closing the study, shows them and makes your answers final.";
     const draw = study.status === "draft" ? draftPage : runningPage;
     turnTo(screen, heading, study.blind && notice("info", blind), draw(study, act, reload, signal));
   };
