@@ -6,6 +6,7 @@ Each function raises ValueError with what the cell should be, and never quotes i
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime
 
 from dateutil import parser
@@ -15,9 +16,12 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "non
 YES = frozenset({"yes", "y", "true", "t", "ja", "oui", "si", "sí", "wahr", "vrai"})
 NO = frozenset({"no", "n", "false", "f", "nein", "non", "falsch", "faux"})
 
+_NO_DATE = "must be a date, such as 2027-01-31 or 2027-01-31 09:30+01:00"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}")
+_BEFORE_OFFSET = re.compile(r"(GMT|UTC)(?=[+-])")
+"""dateutil would read GMT+2 as two hours behind."""
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
@@ -93,7 +97,7 @@ def moment(cell: object, day_first: bool | None = None) -> datetime | None:
     except ValueError:
         found = _written_moment(spelled, day_first)
     if not 1900 < found.year < 3000:
-        raise ValueError("must be a date, such as 2027-01-31")
+        raise ValueError(_NO_DATE)
     return found if found.tzinfo else found.replace(tzinfo=UTC)
 
 
@@ -103,14 +107,20 @@ def _written_moment(spelled: str, day_first: bool | None) -> datetime:
             day_first = True
         if day_first is None and int(numeric[1]) != int(numeric[3]):
             raise ValueError("could be day first or month first; write it as 2027-01-31")
-    try:
+    spelled, day_first = _BEFORE_OFFSET.sub("", spelled), bool(numeric and day_first)
+    with suppress(ValueError, OverflowError):
         # A part that the cell leaves out is taken from the default, and so differs between them.
         one, other = (
-            parser.parse(spelled, default=default, dayfirst=bool(numeric and day_first))
+            parser.parse(spelled, default=default, dayfirst=day_first, tzinfos=_offset)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
         )
         if one == other:
             return one
-    except (ValueError, OverflowError):
-        pass
-    raise ValueError("must be a date, such as 2027-01-31")
+    raise ValueError(_NO_DATE)
+
+
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    """A name such as CST or IST stands for several zones."""
+    if zone and seconds is None:
+        raise ValueError
+    return seconds

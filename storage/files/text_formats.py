@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from charset_normalizer import from_path
+from pydantic_core import from_json
 
 from storage.files.cells import restored
 from storage.files.rows import (
@@ -29,19 +30,24 @@ from storage.files.rows import (
 
 NO_DELIMITER = "\x1f"
 """In a table of one column, a comma or a semicolon is part of the text."""
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251"]
+"""Excel's three, and two that are never chosen but show when Windows-1252 is in doubt."""
 _NOT_TEXT = (
-    "The file's encoding could not be read. Save it as UTF-8 (in Excel, “CSV UTF-8”), or name its "
-    "encoding, as in --encoding cp1251."
+    "The file's encoding could not be told: it is not UTF-8 throughout, and does not look like "
+    "Western Windows text. Save it as UTF-8 (in Excel, “CSV UTF-8”), or name its encoding, as in "
+    "--encoding cp1251."
 )
 
 
 def _encoding_of(path: Path) -> str:
-    """Which of Excel's three it is. Text that is valid Unicode is that, however odd it looks."""
-    matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
-    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos > 0.2):
+    """Valid Unicode is that, however odd it looks. Other text must read best as Windows-1252."""
+    samples = min(path.stat().st_size // 512 + 1, 200)
+    matches = from_path(path, samples, cp_isolation=_ENCODINGS, threshold=math.inf)
+    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    name = next((name for name in _ENCODINGS[:3] if name in chaos), None)
+    if name is None or (name == "cp1252" and chaos[name] > min(0.2, *chaos.values())):
         raise UnreadableTable(_NOT_TEXT)
-    return match.encoding
+    return name
 
 
 @contextmanager
@@ -50,7 +56,8 @@ def _opened(path: Path, encoding: str) -> Iterator[Iterator[str]]:
     try:
         with path.open(encoding=encoding, newline="") as file:
             first = file.readline().removeprefix("\ufeff")
-            if "\0" in first:  # UTF-16 with no byte-order mark decodes, but to this
+            # What UTF-16 with no byte-order mark, and broken UTF-8 with one, decode to.
+            if "\0" in first or first.startswith("ï»¿"):
                 raise UnicodeError
             yield chain([first], file)
     except (UnicodeError, LookupError):
@@ -75,9 +82,9 @@ def json_lines(path: Path, named: str | None) -> Table:
 
 def _json_row(line: int, text: str) -> Row:
     try:
-        value = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        return Row(line, problem=f"It is not valid JSON (character {getattr(error, 'colno', 1)}).")
+        value = from_json(text.rstrip())
+    except ValueError as error:
+        return Row(line, problem=f"It is not valid JSON: {str(error).replace('line 1 ', '')}.")
     if not isinstance(value, dict):
         return Row(line, problem="It is not a JSON object. Write one {...} to a line.")
     return row_of(line, ((column(name), cell) for name, cell in value.items()))
@@ -88,22 +95,20 @@ def delimited(path: Path, named: str | None, delimiters: str, known: Collection[
     csv.field_size_limit(2**31 - 1)
     with _opened(path, encoding) as file:
         top = list(islice(file, HEADER_WITHIN))
-    skipped, delimiter, header = _layout(top, delimiters, known)
-    spaced = f"{delimiter} " in top[skipped]
+    delimiter, header, rows_above, lines_above = _layout(top, delimiters, known)
+    spaced = f"{delimiter} " in top[lines_above - 1]
     names = [column(name) for name in header]
-
     dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": spaced, "strict": True}
 
     def records() -> Iterator[tuple[int, int, list[str]]]:
         with _opened(path, encoding) as file:
-            lines = islice(file, skipped + 1, None)
-            reader = csv.reader(lines, **dialect)
-            line = skipped + 2
+            reader = csv.reader(islice(file, lines_above, None), **dialect)
+            line = lines_above + 1
             try:
-                for number, cells in enumerate(reader, line):
+                for number, cells in enumerate(reader, rows_above + 1):
                     if holds_data(cells, header):
                         yield line, number, cells
-                    line = skipped + reader.line_num + 2
+                    line = lines_above + reader.line_num + 1
             except csv.Error:
                 raise UnreadableTable(
                     f"Line {line} has a quotation mark out of place. Put the whole cell in "
@@ -132,19 +137,23 @@ def delimited(path: Path, named: str | None, delimiters: str, known: Collection[
     return Table([name.strip() for name in header], rows, encoding)
 
 
-def _layout(top: list[str], delimiters: str, known: Collection[str]) -> tuple[int, str, list[str]]:
-    """The header's line (from 0), the delimiter and the header.
+class _Layout(NamedTuple):
+    delimiter: str
+    header: list[str]
+    rows: int
+    lines: int
+    """How many rows, and lines, the header and what stands above it take."""
 
-    The delimiter is the one that finds the most known columns, then the most rows as wide.
-    """
+
+def _layout(top: list[str], delimiters: str, known: Collection[str]) -> _Layout:
+    """The delimiter is the one that finds the most known columns, then the most rows as wide."""
     options = []
     for delimiter in delimiters:
-        rows = [
-            next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in top
-        ]
-        place = find_header(rows, known)
-        header = rows[place]
+        reader = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
+        rows, ends = zip(*((cells, reader.line_num) for cells in reader), strict=True)
+        header = rows[place := find_header(rows, known)]
         alike = sum(len(cells) == len(header) > 1 for cells in rows)
-        options.append(((known_names(header, known), alike), place, delimiter, header))
-    _, place, delimiter, header = max(options, key=lambda option: option[0])
-    return place, delimiter if len(header) > 1 else NO_DELIMITER, header
+        used = delimiter if len(header) > 1 else NO_DELIMITER
+        layout = _Layout(used, header, place + 1, ends[place])
+        options.append(((known_names(header, known), alike), layout))
+    return max(options, key=lambda option: option[0])[1]

@@ -4,7 +4,6 @@ The same rows always give the same bytes. A cell that a row lacks is left empty.
 """
 
 import csv
-import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -14,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, TypeVar
 from zipfile import ZipFile
+
+from pydantic_core import to_json
 
 from storage.files.cells import defused
 
@@ -40,9 +41,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_json_lines(path: Path, records: Rows) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as partial, partial.open("wb") as file:
         for record in records:
-            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+            file.write(to_json(record, inf_nan_mode="null") + b"\n")
 
 
 def write_csv(path: Path, columns: Iterable[str], rows: Rows, delimiter: str = ",") -> None:

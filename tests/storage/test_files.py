@@ -1,6 +1,6 @@
 import csv
 import stat
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import example, given
@@ -12,6 +12,7 @@ from storage.files.reader import UnreadableTable, open_table, read_table
 from storage.files.writer import write_json_lines, write_table
 
 CLEAN = [{"text": "Rest, then walk.", "context": "Café ≥ 2"}, {"text": "NA", "context": "007"}]
+WALKS = "Walk for ten minutes after lunch.\n" * 100
 
 
 @pytest.fixture
@@ -30,6 +31,10 @@ def read(tmp_path):
         ("plain.csv", 'text,context\n"Rest, then walk.",Café ≥ 2\nNA,007\n'),
         ("excel.CSV", "\ufeffText;Context;\r\nRest, then walk.;Café ≥ 2;\r\n;;\r\nNA;007;\r\n"),
         ("titled.csv", 'Drafts\n\n TEXT , context\n"Rest, then walk.", Café ≥ 2\nNA,007'),
+        (
+            "wrapped.csv",
+            '"Our\ndrafts"\ntext,context,"Notes\n(free)"\n"Rest, then walk.",Café ≥ 2,\nNA,007,',
+        ),
         ("tabs.tsv", "context\ttext\nCafé ≥ 2\tRest, then walk.\n007\tNA\n"),
         (
             "lines.jsonl",
@@ -86,8 +91,9 @@ def test_commas_and_semicolons_are_text_in_a_table_of_one_column(read):
 
 def test_a_bad_json_line_does_not_quote_its_text(read):
     rows = read("a.jsonl", '{"text": "Private\n["Private"]\n{"text": "Walk.\u2028Rest."}')
+    rows += read("a.jsonl", r'{"text": "Private \ud800"}')
 
-    assert [bool(row.problem) for row in rows] == [True, True, False]
+    assert [bool(row.problem) for row in rows] == [True, True, False, True]
     assert all("Private" not in row.problem for row in rows)
 
 
@@ -98,6 +104,10 @@ def test_a_bad_json_line_does_not_quote_its_text(read):
         ("a.csv", "text\n", "has no rows"),
         ("a.csv", 'text\nWalk.\n"Rest.\nSleep.\n', "Line 3 has a quotation mark"),
         ("a.csv", "text\nГуляйте\n".encode("cp1251"), "name its encoding"),
+        ("a.csv", f"text\n{WALKS}Гуляйте утром.\n{WALKS}".encode("cp1251"), "name its encoding"),
+        ("a.csv", "text\nŹle śpi. Spróbuj kłaść się wcześniej.\n".encode("cp1250"), "its encoding"),
+        ("a.csv", "text\nEstá cansado, mañana irá.\n".encode() + b"It\x92s late.", "not UTF-8"),
+        ("a.csv", f"n,text\n{WALKS}".encode("utf-8-sig") + b"It\x92s late.", "not UTF-8"),
         ("a.csv", "text\nWalk.\n".encode("utf-16-le"), "name its encoding"),
         ("a.jsonl", '{"text": "Café"}'.encode("cp1252"), "name its encoding"),
         ("a.csv", "Log\nid;Body\n1;Walk, rest\n", "headers found are: id, Body"),
@@ -113,9 +123,11 @@ def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, messa
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])
-def test_excels_encodings_are_read_unasked(read, encoding):
-    text = "Dr Núñez’s “café” walk – it costs 5 €."
-
+@pytest.mark.parametrize(
+    "text",
+    ["Dr Núñez’s “café” walk – it costs 5 €.", "naïve", "It costs £5.", "Não há atenção.", "Søren"],
+)
+def test_excels_encodings_are_read_unasked(read, encoding, text):
     assert read("a.csv", f"text\n{text}\n".encode(encoding))[0].cells == {"text": text}
 
 
@@ -189,7 +201,14 @@ def test_dates_are_read_as_they_are_spelled(cell):
     assert cells.moment(cell, day_first).date() == date(2026, 4, 3)
 
 
-@pytest.mark.parametrize("cell", ["03/04/2026", "April 2026", "12", "2026-02-30", "0001-01-01"])
+@pytest.mark.parametrize("cell", ["2026-04-03 10:00 GMT+2", "3 Apr 2026 08:00 UTC"])
+def test_a_times_zone_is_kept(cell):
+    assert cells.moment(cell) == datetime(2026, 4, 3, 8, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "cell", ["03/04/2026", "April 2026", "12", "2026-02-30", "0001-01-01", "3 Apr 2026 10:00 CST"]
+)
 def test_a_doubtful_date_is_refused(cell):
     with pytest.raises(ValueError):
         cells.moment(cell)
@@ -199,9 +218,9 @@ def test_a_failed_export_leaves_the_earlier_file_as_it_was(tmp_path):
     path = tmp_path / "out.jsonl"
     write_json_lines(path, [{"a": "é"}])
 
-    with pytest.raises(TypeError):
+    with pytest.raises(ValueError, match="serialize"):
         write_json_lines(path, [{"a": 2}, {"a": object()}])
 
-    assert path.read_text(encoding="utf-8") == '{"a": "é"}\n'
+    assert path.read_text(encoding="utf-8") == '{"a":"é"}\n'
     assert list(tmp_path.iterdir()) == [path]
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
