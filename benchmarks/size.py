@@ -1,4 +1,4 @@
-"""Time an import, a masked export and the Research page, at a tenth of a size and at that size."""
+"""Time imports, masked exports and the Research page, at a size and at a tenth of it."""
 
 import os
 import shutil
@@ -8,13 +8,15 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
+from sqlalchemy import delete
 
 from benchmarks.size_data import Sessions
 from collab import accounts, sessions, stages
@@ -23,17 +25,27 @@ from collab.research.formats import FORMATS
 from collab.research.tables import COLUMNS, stage_rows
 from collab.settings import Settings
 from collab.site import Site
-from storage.files.writer import write_json_lines, write_table
+from storage.files.writer import write_csv, write_json_lines
+from storage.tables.privacy import EntityReading
 
 STAGEWISE = str(Path(sys.executable).with_name("stagewise"))
+INVENTED = ("csv", "jsonl")
+"""These are imported from invented files, and at both sizes. Another table is its own export."""
+HEADER = ["Format", "Stages", "Import", "Slowest save meanwhile", "Masked export"]
+HEADER += ["Page: table / counts / charts"]
 
 
-def _write(path: Path, size: int, asked_share: float) -> None:
-    records = Sessions(asked_share).records(size)
+class Filled(NamedTuple):
+    site: Site
+    token: str
+    cells: list[str]
+
+
+def _write(path: Path, size: int) -> None:
     if path.suffix == ".jsonl":
-        write_json_lines(path, records)
+        write_json_lines(path, Sessions(asked=True).records(size))
     else:
-        write_table(path, path.suffix, COLUMNS, stage_rows(records))
+        write_csv(path, COLUMNS, stage_rows(Sessions(asked=False).records(size)))
 
 
 def _command(home: Path, *arguments: object) -> str:
@@ -44,8 +56,9 @@ def _command(home: Path, *arguments: object) -> str:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise typer.Exit(1)
-    print(f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU time", file=sys.stderr)
-    return f"{time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    cell = f"{time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    print(f"{cell}, {usage.ru_utime + usage.ru_stime:.1f} s of CPU time", file=sys.stderr)
+    return cell
 
 
 def _sign_in(site: Site) -> str:
@@ -103,39 +116,53 @@ def _page(site: Site, token: str) -> str:
     return " / ".join(f"{each:.1f}" for each in seconds) + " s"
 
 
+def _import(file: Path) -> Filled:
+    """Into an empty site beside the file."""
+    site = Site(Settings(home=Path(f"{file}-site"), database_url=None))
+    with _typing(site, token := _sign_in(site)) as saves:
+        imported = _command(site.home, "import", file)
+    return Filled(site, token, [imported, f"{max(saves):.2f} s"])
+
+
+@cache
+def _invented(scratch: Path, size: int, logged: bool) -> Filled:
+    file = scratch / f"{size}.{'jsonl' if logged else 'csv'}"
+    # In another process, since a child's peak memory starts from its parent's.
+    (writer := get_context("spawn").Process(target=_write, args=[file, size])).start()
+    writer.join()
+    return _import(file)
+
+
+def _row(scratch: Path, name: str, size: int) -> list[str]:
+    kind = FORMATS[name]
+    site, _, imported = _invented(scratch, size, kind.logged)
+    with site.database.write() as db:
+        db.execute(delete(EntityReading))  # so that each export is a site's first
+    out = scratch / f"{size}-{name}{kind.ending}"
+    exported = _command(site.home, "export", out, "--format", name)
+    if name not in INVENTED:
+        imported = _import(out).cells if kind.codebook == "table" else ["", ""]
+    return [name, f"{size:,}", *imported, exported]
+
+
 def main(
-    file_format: Annotated[str, typer.Argument(metavar="FORMAT")] = "csv",
+    formats: Annotated[list[str] | None, typer.Argument(help="By default, csv xlsx jsonl.")] = None,
     size: Annotated[int, typer.Option(help="The larger number of stages.")] = 100_000,
-    asked_share: Annotated[float, typer.Option(help="In a log, the stages with a round.")] = 1.0,
-    page: Annotated[bool, typer.Option(help="Also time the Research page.")] = False,
 ) -> None:
-    """Import invented sessions and export them in FORMAT. Run it on an otherwise idle machine."""
-    kind = FORMATS[file_format]
-    source = kind.ending if kind.logged or kind.codebook == "table" else ".csv"
-    header = ["Format", "Stages", f"Import of {source}", "Slowest save meanwhile", "Masked export"]
-    header += ["Page: table / counts / charts"] * page
-    rows = [header, ["---"] * len(header)]
-    with TemporaryDirectory() as scratch:
-        sites = []
-        for count in (size // 10, size):
-            folder = Path(scratch) / str(count)
-            site, file = Site(Settings(home=folder, database_url=None)), folder / f"in{source}"
-            # In another process, since a child's peak memory starts from its parent's.
-            writer = get_context("spawn").Process(
-                target=_write, args=[file, count, asked_share * kind.logged]
-            )
-            writer.start()
-            writer.join()
-            sites.append((site, token := _sign_in(site)))
-            with _typing(site, token) as saves:
-                imported = _command(folder, "import", file)
-            exported = _command(
-                folder, "export", folder / f"out{kind.ending}", "--format", file_format
-            )
-            rows.append([file_format, f"{count:,}", imported, f"{max(saves):.2f} s", exported])
-        for row, (site, token) in zip(rows[2:], sites, strict=True) if page else ():
-            row.append(_page(site, token))
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    """Import invented sessions and export them. Run it on an otherwise idle machine."""
+    runs = [
+        (name, count)
+        for name in formats or ["csv", "xlsx", "jsonl"]
+        for count in ((size // 10, size) if name in INVENTED else (size,))
+    ]
+    with TemporaryDirectory() as folder:
+        rows = [_row(Path(folder), *run) for run in runs]
+        # Last, since the server makes this process large. Only a log fills all five charts.
+        for row, (name, count) in zip(rows, runs, strict=True):
+            filled = _invented(Path(folder), count, True) if name == "jsonl" else None
+            row.append(_page(filled.site, filled.token) if filled else "")
+    for row in (HEADER, ["---"] * len(HEADER), *rows):
+        print(f"| {' | '.join(row)} |")
 
 
 if __name__ == "__main__":

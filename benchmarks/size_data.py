@@ -19,9 +19,9 @@ SCORES = {"q": 0.8, "nll": 3.1, "similarity": 0.85, "source": "editor"}
 
 
 class Sessions:
-    def __init__(self, asked_share: float) -> None:
-        """`asked_share` of the stages have a round of three candidates and a five-step trace."""
-        self.random, self.asked_share = random.Random(0), asked_share
+    def __init__(self, asked: bool) -> None:
+        """If `asked`, every stage has a round of three candidates and a five-step trace."""
+        self.random, self.asked = random.Random(0), asked
         self.contexts = [row.cells["text"] for row in read_table(DATA / "contexts.tsv", "text")]
         self.advice = [
             row.cells["effective"] for row in read_table(DATA / "pairs.tsv", "effective")
@@ -61,22 +61,16 @@ class Sessions:
             **{"offered": False, "accepted": False, "locked_sentences": []},
             **{"rounds": [], "decisions": []},
         }
-        if self.random.random() >= self.asked_share:
+        if not self.asked:
             return stage
         span = {"start": len(opening), "end": len(draft)}
         edits = [span | {"replacement": sentence} for sentence in others]
         texts = [opening + sentence for sentence in others]
         round_ = {
-            **{
-                "user": "C0",
-                "policy": "v0",
-                "fingerprint": "0",
-                "library_version": 0,
-                "shown": True,
-            },
+            **{"user": "C0", "policy": "v0", "fingerprint": "0", "library_version": 0},
             **{"asked_at": at, "answered_at": at, "text": draft, "context": stage["context"]},
             **{"history": [], "stages": None, "cautions": [], "locked": [], "seed": 0},
-            **{"q": 0.3, "status": "suggested", "reason": "", "recommended": final},
+            **{"q": 0.3, "status": "suggested", "reason": "", "recommended": final, "shown": True},
             "sentences": [span | {"state": "edited"}],
             "candidates": [SCORES | {"text": texts[n], "edits": [edits[n]]} for n in range(3)],
             "dropped": [{"edit": edits[3], "source": "ascent", "reason": "unsound", "scores": {}}],

@@ -11,7 +11,7 @@ from collab.research.measures import measure
 from collab.tasks import Definition
 from models.policy.suggestion import Edit
 from storage.tables.core import Decision, EditSession, Round, Stage
-from storage.tables.privacy import AdverseEvent, Consent
+from storage.tables.privacy import AdverseEvent, Consent, HiddenPhrase
 
 Record = dict[str, Any]
 FORMAT_VERSION = 1
@@ -50,8 +50,9 @@ def session_record(
     }
 
 
-def add_log(record: Record, session: EditSession) -> None:
+def add_log(record: Record, session: EditSession, hidden: Sequence[HiddenPhrase]) -> None:
     record["end_reason"] = session.end_reason
+    record["hidden_phrases"] = [phrase.text for phrase in hidden]
     record["plan_changes"] = [
         _entry(change, "old_status old_planned_stages old_end_reason")
         for change in session.plan_changes

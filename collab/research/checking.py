@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from collab.access import Actor
 from collab.errors import Forbidden, Refused
 from collab.names import name_key
-from collab.privacy.consent import withdrawn_among
+from collab.privacy.consent import current_consents, withdrawn_among
 from collab.research.incoming import NewSession, NewStage
 from collab.research.loading import Loader
 from collab.research.selection import by_pseudonym
@@ -60,25 +60,33 @@ def check_sessions(db: Session, actor: Actor, sessions: Iterable[NewSession]) ->
                 )
             else:
                 new.append(session)
-        _add(db, plan, new)
         if "admin" not in actor.roles:
             _check_apart_from_care(db, actor, new)
+        _add(db, plan, new)
     return plan
 
 
 def _add(db: Session, plan: Plan, sessions: Sequence[NewSession]) -> None:
     keys = [name_key(session.code) for session in sessions]
+    here = select(Patient.code_key, Patient.id).join(EditSession).where(Patient.code_key.in_(keys))
+    known = dict(db.execute(here).all())
+    plan.known_patients.update(known)
+    held = current_consents(db, known.values())
+    recorded = {key: held[patient] for key, patient in known.items() if patient in held}
     for key, session in zip(keys, sessions, strict=True):
         plan.new.add(session.id)
-        plan.stages += sum(stage.sent is not None for stage in session.stages)
+        plan.stages += session.committed
         values = [entry.value for entry in session.outcomes if entry.kind == session.task.kind]
         plan.outcomes += bool(values) and values[-1] is not None
         for purpose in session.refusals:
+            if key in recorded and getattr(recorded[key], purpose):
+                raise Refused(
+                    f"{session.place}: The patient refused {purpose}, but consents to it here. "
+                    "Record the refusal on the Patients page first, or correct the file."
+                )
             plan.consents[key][purpose] = False
         if session.consent_given_on:
             plan.consents[key]["given_on"] = session.consent_given_on
-    known = select(Patient.code_key).join(EditSession).where(Patient.code_key.in_(keys))
-    plan.known_patients.update(db.scalars(known))
 
 
 def _check_apart_from_care(db: Session, actor: Actor, sessions: Sequence[NewSession]) -> None:
@@ -106,10 +114,9 @@ def _difference(given: NewSession, held: EditSession) -> str | None:
     for name, (stated, stored) in names.items():
         if stated is not None and name_key(stated) != name_key(stored):
             return f"its `{name}` differs. {advice}"
-    stages = [stage for stage in given.stages if stage.sent is not None]
-    if len(stages) != len(held.committed_stages):
+    if given.committed != len(held.committed_stages):
         return f"its number of stages differs. {advice}"
-    for stage, stored_stage in zip(stages, held.committed_stages, strict=True):
+    for stage, stored_stage in zip(given.stages, held.committed_stages, strict=False):
         if part := _stage_difference(stage, stored_stage):
             return f"`{part}` differs at stage {stage.number}. {advice}"
     recorded = {(entry.kind, entry.value) for entry in held.outcomes}

@@ -31,7 +31,6 @@ def _prose(limit: int, cell: object) -> str | None:
     text = cells.text(cell)
     if len(text) > limit:
         raise ValueError(f"must have at most {limit:,} characters, and has {len(text):,}")
-    text.encode()  # JSON can hold half a character, which the database cannot
     return text if text.strip() else None
 
 
@@ -122,8 +121,6 @@ class Columns:
                 for name in self._names_for(header):
                     try:
                         value = _READERS.get(name, self._moment)(cell)
-                    except UnicodeError:
-                        raise bad_cell(values, header, "holds a broken character") from None
                     except ValueError as error:
                         raise bad_cell(values, header, error) from None
                     if value is not None:
@@ -155,6 +152,8 @@ class Columns:
 def outcome_value(values: Values, task: Definition) -> float | None:
     """A yes-or-no task also takes a share, such as that of judges who said yes."""
     word = values.get("outcome", "").casefold()
+    if task.lowest > -1000 and task.highest < 1000:
+        word = word.replace(",", ".")  # 7,125 cannot be thousands
     try:
         if task.outcome_type == "binary" and word in cells.YES | cells.NO:
             return float(word in cells.YES)

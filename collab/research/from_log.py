@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from collab.errors import Refused
 from collab.names import name_key
@@ -47,6 +49,7 @@ def log_sessions(
     table: Table, tasks: Tasks, task_name: str | None, notes: set[str]
 ) -> Iterator[NewSession]:
     known = dict(tasks)
+    task_of = cache(lambda stated: _task(Definition.model_validate_json(stated), known, task_name))
     for row in table.rows():
         if row.problem:
             raise Refused(f"{row.place}: {row.problem}")
@@ -56,7 +59,7 @@ def log_sessions(
                 raise Refused("It is from a newer Stagewise. Upgrade to import it.")
             if not record["identified"]:
                 notes.add(_MASKED)
-            task = _task(record, known, task_name)
+            task = task_of(to_json(record["task_definition"]))
             session = _SESSION.validate_python(
                 _session(record) | {"place": row.place, "task": task}
             )
@@ -71,9 +74,8 @@ def log_sessions(
         yield session
 
 
-def _task(record: Record, known: dict[str, Definition], named: str | None) -> Definition:
+def _task(stated: Definition, known: dict[str, Definition], named: str | None) -> Definition:
     """The site's task of that name, or else the file's own."""
-    stated = Definition.model_validate(record["task_definition"])
     task = known.setdefault(name_key(named or stated.name), stated)
     if task.model_dump(include=_SCALE) != stated.model_dump(include=_SCALE):
         raise Refused(

@@ -18,7 +18,7 @@ from collab.research.columns import (
     outcome_value,
     outcomes_in,
 )
-from collab.research.incoming import MAX_SESSION_STAGES, NewSession, NewStage, Tasks, task_among
+from collab.research.incoming import MAX_SESSION_STAGES, NewSession, NewStage, Tasks
 from collab.research.tables import PHQ9_ITEMS
 from collab.tasks import DEFAULT_TASK, Definition
 
@@ -39,13 +39,28 @@ def table_sessions(columns: Columns, tasks: Tasks, task_name: str | None) -> lis
         if "session" not in values:
             if values.get("stage", 1) != 1:
                 raise bad_cell(values, "session", "must be filled in after a session's first stage")
-            # Named by its content, so that importing it again adds nothing.
-            content = hashlib.sha256(repr(_content(values)).encode()).hexdigest()[:20]
+            content = _digest(values, _task([values], tasks))
             repeats[content] += 1
             values["session"] = f"row_{content}_{repeats[content]}"
         groups[values["session"]].append(values)
     # A group is dropped as it is read, so the rows and the sessions are not both in memory.
     return [_session(_in_order(groups.pop(session)), tasks) for session in list(groups)]
+
+
+def _digest(row: Values, task: Definition) -> str:
+    """Names a row by what it means, so that importing it again, however spelled, adds nothing."""
+    meant = {"task": task.name, "stage": 1, "final": row.get("final", row["draft"])}
+    content = _content(row | meant | {"outcome": outcome_value(row, task)})
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:20]
+
+
+def _task(rows: list[Values], tasks: Tasks) -> Definition:
+    row = next((row for row in rows if "task" in row), rows[0])
+    name = name_key(row.get("task", DEFAULT_TASK))
+    if name not in tasks:
+        known = ", ".join(task.name for task in tasks.values())
+        raise bad_cell(row, "task", f"must be one of the tasks: {known}")
+    return tasks[name]
 
 
 def _content(values: Values) -> list[tuple[str, str]]:
@@ -77,11 +92,7 @@ def _in_order(rows: list[Values]) -> list[Values]:
 
 
 def _session(rows: list[Values], tasks: Tasks) -> NewSession:
-    last, shared = rows[-1], _shared(rows)
-    try:
-        task = task_among(tasks, shared.get("task", DEFAULT_TASK))
-    except ValueError as error:
-        raise bad_cell(next(row for row in rows if "task" in row), "task", error) from None
+    last, shared, task = rows[-1], _shared(rows), _task(rows, tasks)
     _check_ending(rows, task)
     stages, plan = [], None
     for row in rows:

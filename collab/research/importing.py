@@ -19,7 +19,7 @@ from collab.research.from_table import table_sessions
 from collab.research.incoming import Incoming, Options, Tasks
 from collab.research.inserting import Inserter
 from collab.research.late_outcomes import import_outcomes
-from collab.research.storing import chunks, imported_since, step, turn_to_import
+from collab.research.storing import Steps, chunks, imported_since, turn_to_import
 from collab.site import Site
 from collab.tasks import definition, find_task
 from storage.files.reader import Table, open_table
@@ -28,6 +28,7 @@ from storage.tables.core import Task, now
 from storage.tables.research import Import
 
 PREVIEW_ROWS = 5
+_MAIN_COLUMNS = ("session", "stage", "context", "draft", "final", "outcome")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Report:
 
 
 def open_file(path: Path, options: Options) -> Table:
-    headers = ["session", "stage", "draft", "outcome", *filter(None, options.mapping.values())]
+    headers = [*_MAIN_COLUMNS, *filter(None, options.mapping.values())]
     table = open_table(path, headers, options.encoding)
     if not table.header and (first := next(table.rows())).problem:
         raise Refused(f"{first.place}: {first.problem}")
@@ -125,15 +126,15 @@ def _import(site: Site, actor: Actor, table: Table, options: Options, dry_run: b
 
 
 def _store(site: Site, actor: Actor, run: Import, incoming: Incoming, plan: Plan) -> None:
-    stored = 0
+    stored, steps = 0, Steps(site, run)
     for chunk in chunks(incoming.sessions()):
-        with step(site, run) as db:
+        with steps.write() as db:
             if new := [session for session in chunk if session.id in plan.new]:
                 Inserter(db, run, new).add(actor, plan.consents)
         stored += len(new)
     if stored != len(plan.new):
         raise Refused("The file changed while it was being read. Nothing was added. Try again.")
-    with step(site, run) as db:
+    with steps.write() as db:
         db.get_one(Import, run.id).finished_at = now()
         audit(db, actor, "import", f"{stored} sessions")
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, FiniteFloat
 
 from collab.errors import Refused
-from collab.names import name_key, tidy_name
+from collab.names import tidy_name
 from collab.research.selection import Status
 from collab.tasks import Definition
 from models.policy.suggestion import CAUTIONS
@@ -161,10 +161,15 @@ class NewSession:
     outcomes: Sequence[NewOutcome] = ()
     plan_changes: Sequence[NewPlanChange] = ()
     adverse_events: Sequence[NewEvent] = ()
+    hidden_phrases: Sequence[Label] = ()
 
     @property
     def code(self) -> str:
         return self.patient or self.id
+
+    @property
+    def committed(self) -> int:
+        return sum(stage.sent is not None for stage in self.stages)
 
     def users(self) -> set[str]:
         entries: list[Entry | NewRound] = [*self.outcomes, *self.plan_changes]
@@ -184,9 +189,3 @@ class Incoming:
 
 Tasks = Mapping[str, Definition]
 """By `name_key`."""
-
-
-def task_among(tasks: Tasks, name: str) -> Definition:
-    if name_key(name) not in tasks:
-        raise ValueError(f"must be one of the tasks: {', '.join(t.name for t in tasks.values())}")
-    return tasks[name_key(name)]

@@ -1,9 +1,10 @@
 """New sessions as rows, a statement per table. The ORM would take several times as long."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import UTC, datetime, time
 from functools import cache
+from itertools import chain
 from typing import Any, cast
 
 from sqlalchemy import insert, select
@@ -16,7 +17,7 @@ from collab.research.incoming import Entry, NewRound, NewSession, NewStage
 from collab.research.measures import measure
 from collab.tasks import task_named
 from storage.tables import core
-from storage.tables.privacy import AdverseEvent
+from storage.tables.privacy import AdverseEvent, HiddenPhrase
 from storage.tables.research import Import, StageMeasures
 
 NOBODY = "(unknown)"
@@ -53,15 +54,13 @@ class Inserter:
         patients, tasks = self._patients(actor, consents), self._tasks()
         rows = [self._session(s, patients[name_key(s.code)], tasks[s.task.name]) for s in sessions]
         _insert(db, core.EditSession, rows)
-        _insert(
-            db,
-            core.Stage,
-            [
-                stage
-                for s, row in zip(sessions, rows, strict=True)
-                for stage in self._stages(s, row)
-            ],
-        )
+        _insert(db, core.Stage, list(chain.from_iterable(map(self._stages, sessions, rows))))
+        phrases = [
+            {"session_id": session.id, "patient_id": row["patient_id"], "text": text}
+            for session, row in zip(sessions, rows, strict=True)
+            for text in session.hidden_phrases
+        ]
+        _insert(db, HiddenPhrase, phrases)
         outcomes = [self._entry(e, session_id=s.id) for s in sessions for e in s.outcomes]
         for outcome in outcomes:
             outcome["observed_on"] = outcome["observed_on"] or self.run.created_at.date()
@@ -107,13 +106,9 @@ class Inserter:
         return ids
 
     def _session(self, session: NewSession, patient_id: int, task_id: int) -> Row:
-        done, planned = len(session.stages), session.planned_stages
+        done, planned = session.committed, session.planned_stages
         status = session.status or ("open" if planned and done < planned else "finished")
-        if (
-            status == "open"
-            and planned
-            and planned <= sum(s.sent is not None for s in session.stages)
-        ):
+        if status == "open" and planned and planned <= done:
             planned = None  # the plan is used up, and the session goes on
         times = [t for s in session.stages for t in (s.opened_at, s.committed_at) if t]
         days = [
@@ -173,7 +168,7 @@ class Inserter:
         for stage_id, round_id in db.execute(added.order_by(core.Round.id)):
             round_ids[stage_id].append(round_id)
         decisions = [
-            self._entry(replace(each, round_id=round_ids[id_][each.round_id]), stage_id=id_)
+            self._entry(each, stage_id=id_, round_id=round_ids[id_][each.round_id])
             for id_, stage in stages.items()
             for each in stage.decisions
         ]

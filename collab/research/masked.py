@@ -11,38 +11,42 @@ from collab.records import Record
 _LABELS = {"task", "task_definition", "locks", "policy", "arm", "status", "old_status", "state"}
 _LABELS |= {"kind", "related", "source", "cautions", "fingerprint", "final_q_fingerprint"}
 _USERS = {"clinician", "user", "recorded_by", "retracted_by"}
-_OF_UNMASKED_TEXT = {"start", "end", "replacement"}
+_OF_UNMASKED_TEXT = {"start", "end", "replacement", "hidden_phrases"}
 _MAY_HOLD_TEXT = {str, list, dict}
 _user = lru_cache(1000)(Pseudonyms.user)
 
 
-def masked(record: Record, mask: Mask, ids: Pseudonyms) -> Record:
+def mask_record(record: Record, mask: Mask, ids: Pseudonyms) -> None:
     """Any string is clinical text unless its field is known not to be, so new fields are safe."""
-    shift = mask.shift
+    shift, text = mask.shift, mask.text
 
-    def in_dict(entry: Record) -> Record:
-        return {
-            field: in_value(field, value) if value and type(value) in _MAY_HOLD_TEXT else value
-            for field, value in entry.items()
-            if field not in _OF_UNMASKED_TEXT
-        }
+    def within(entry: Record) -> None:
+        for field in _OF_UNMASKED_TEXT.intersection(entry):
+            del entry[field]
+        for field, value in entry.items():
+            if type(value) not in _MAY_HOLD_TEXT or not value or field in _LABELS:
+                continue
+            if type(value) is dict:
+                within(value)
+            elif type(value) is list:
+                among(value)
+            elif field[-3:] == "_at":
+                entry[field] = (datetime.fromisoformat(value) + shift).isoformat()
+            elif field[-3:] == "_on":
+                entry[field] = (date.fromisoformat(value) + shift).isoformat()
+            else:
+                entry[field] = _user(ids, value) if field in _USERS else text(value)
 
-    def in_value(field: str, value: Any) -> Any:
-        if field in _LABELS:
-            return value
-        if isinstance(value, str):
-            if field.endswith("_at"):
-                return (datetime.fromisoformat(value) + shift).isoformat()
-            if field.endswith("_on"):
-                return (date.fromisoformat(value) + shift).isoformat()
-            return _user(ids, value) if field in _USERS else mask.text(value)
-        if isinstance(value, dict):
-            return in_dict(value)
-        return [in_value(field, item) for item in value] if isinstance(value, list) else value
+    def among(items: list[Any]) -> None:
+        for place, item in enumerate(items):
+            if type(item) is dict:
+                within(item)
+            elif type(item) is list:
+                among(item)
+            elif type(item) is str:
+                items[place] = text(item)
 
-    hidden = in_dict(record | {"session": None, "patient": None})
-    return hidden | {
-        "session": ids.session(record["session"]),
-        "patient": mask.patient,
-        "identified": False,
-    }
+    session = ids.session(record["session"])
+    record |= {"session": None, "patient": None, "identified": False}
+    within(record)
+    record |= {"session": session, "patient": mask.patient}

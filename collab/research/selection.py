@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from collab.access import Actor, require
@@ -26,12 +26,13 @@ from collab.privacy.masking import Masker, masking
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.records import Record, add_log, committed, session_record
 from collab.research.loading import Loader
-from collab.research.masked import masked
+from collab.research.masked import mask_record
 from collab.site import Site
 from collab.tasks import definition, find_task
+from storage.files.rows import MAX_ROWS
 from storage.files.writer import batches
-from storage.tables.core import EditSession, now
-from storage.tables.privacy import AdverseEvent
+from storage.tables.core import EditSession, Stage, now
+from storage.tables.privacy import AdverseEvent, HiddenPhrase
 
 Status = Literal["open", "finished", "abandoned"]
 Conditions = list[ColumnElement[bool]]
@@ -109,6 +110,7 @@ def chosen_sessions(
         require(actor, "admin")
     with nullcontext() if identified else masking(site) as masker, site.database.read() as db:
         where, missing = consenting(db, selection.conditions(db), purposes)
+        _check_size(db, where)
         listed = select(EditSession.id, EditSession.patient_id).where(*where)
         in_order = listed.order_by(EditSession.patient_id, EditSession.created_at, EditSession.id)
         sessions = db.execute(in_order).all()
@@ -116,6 +118,17 @@ def chosen_sessions(
         chosen = Chosen(records, selection, missing)
         yield chosen
         chosen.masked_unread = masker.unread if masker else 0
+
+
+def _check_size(db: Session, where: Conditions) -> None:
+    """No more than can be imported again, and than a worksheet holds."""
+    written_in = Stage.committed_at.is_not(None) | Stage.first_typed_at.is_not(None)
+    stages = select(func.count(Stage.id)).join(EditSession).where(*where, written_in)
+    if db.scalars(stages).one() > MAX_ROWS:
+        raise Refused(
+            f"These sessions have more than {MAX_ROWS:,} stages, which is the limit. "
+            "Take them in parts, by task or by dates."
+        )
 
 
 def consenting(
@@ -146,19 +159,23 @@ def records_of(
         masks = masker.masks(db, patients) if masker else {}
         consents = current_consents(db, patients)
         for ids in batches((each for patient in patients for each in by_patient[patient]), BATCH):
-            events = defaultdict(list)
-            harms = select(AdverseEvent).where(AdverseEvent.session_id.in_(ids))
-            for event in db.scalars(harms.order_by(AdverseEvent.id)):
-                events[event.session_id].append(event)
+            events, phrases = (_by_session(db, kind, ids) for kind in (AdverseEvent, HiddenPhrase))
             loaded = loader.sessions(ids)
             for session in map(loaded.__getitem__, ids):
                 task, consent = tasks[session.task_id], consents[session.patient_id]
                 record = session_record(session, task, consent, events[session.id])
                 if logged:
-                    add_log(record, session)
+                    add_log(record, session, phrases[session.id])
                 if masker:
-                    record = masked(record, masks[session.patient_id], masker.ids)
+                    mask_record(record, masks[session.patient_id], masker.ids)
                 yield session.id, record
+
+
+def _by_session(db: Session, table: Any, ids: Sequence[str]) -> dict[str, list[Any]]:
+    rows = defaultdict(list)
+    for row in db.scalars(select(table).where(table.session_id.in_(ids)).order_by(table.id)):
+        rows[row.session_id].append(row)
+    return rows
 
 
 def by_pseudonym(db: Session) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A snapshot keeps its sessions' records as they were, so it exports the same bytes later.
 
-Only a patient can change that: by withdrawing, or by taking back consent.
+Only a patient's withdrawal or refusal, or a name found to be missed, takes a session out.
 """
 
 from collections import Counter
@@ -16,6 +16,7 @@ from collab.access import Actor, audit, require
 from collab.errors import Refused
 from collab.names import name_key, tidy_name
 from collab.privacy.consent import Purpose
+from collab.privacy.missed import sessions_with_missed_names
 from collab.research.selection import (
     COUNTS,
     Chosen,
@@ -35,6 +36,7 @@ GIVEN_UP_AFTER = timedelta(hours=6)
 def lock_snapshot(
     site: Site, actor: Actor, name: str, selection: Selection, identified: bool = False
 ) -> dict[str, Any]:
+    started = now()
     with chosen_sessions(site, actor, selection, ["export"], identified, logged=True) as chosen:
         name = tidy_name(name, "snapshot name")
         with site.database.write() as db:
@@ -42,7 +44,9 @@ def lock_snapshot(
             unfinished = Snapshot.name.is_(None) & (Snapshot.created_at < now() - GIVEN_UP_AFTER)
             db.execute(delete(Snapshot).where(unfinished))
             stated = chosen.selection.model_dump(mode="json")
-            db.add(snapshot := Snapshot(identified=identified, selection=stated))
+            db.add(
+                snapshot := Snapshot(identified=identified, selection=stated, created_at=started)
+            )
         counts = dict.fromkeys(COUNTS, 0)
         for batch in batches(chosen.records, 200):
             rows = [{"snapshot_id": snapshot.id, "session_id": s, "record": r} for s, r in batch]
@@ -82,6 +86,9 @@ def snapshot_sessions(
         remaining = db.scalars(select(func.count()).select_from(kept.subquery())).one()
         missing["sessions of patients who have withdrawn"] = snapshot.counts["sessions"] - remaining
         allowed = set(db.scalars(select(EditSession.id).where(*where)))
+        showing = allowed & sessions_with_missed_names(db, snapshot)
+        missing["sessions that show a name hidden since"] = len(showing)
+        allowed -= showing
         stored = kept.add_columns(SnapshotRecord.record).order_by(SnapshotRecord.id)
         rows = db.execute(stored.execution_options(yield_per=200))
         yield Chosen(

@@ -46,29 +46,37 @@ def turn_to_import(site: Site) -> Iterator[Import]:
         with site.database.read() as db:
             killed = db.scalars(select(Import).where(Import.alive_at.is_(None))).all()
         for other in killed:
-            _remove(site, other, run)
+            _remove(other, Steps(site, run))
         yield run
     finally:
         with site.database.write() as db:
             unfinished = update(Import).where(Import.id == run.id, Import.finished_at.is_(None))
             failed = db.connection().execute(unfinished.values(alive_at=None)).rowcount
         if failed:
-            _remove(site, run, None)
+            _remove(run, Steps(site, None))
 
 
-@contextmanager
-def step(site: Site, run: Import | None) -> Iterator[Session]:
-    """One short transaction, and then a pause in which other writers get their turn."""
-    with site.database.write() as db:
-        began = time.monotonic()
-        if run:
-            alive = update(Import).where(Import.id == run.id, Import.alive_at.is_not(None))
-            if not db.connection().execute(alive.values(alive_at=now())).rowcount:
-                raise Refused(
-                    "The import stalled, so it was given up. Nothing was added. Try again."
-                )
-        yield db
-    time.sleep(min((time.monotonic() - began) / 2, 0.1))
+class Steps:
+    """Short transactions, with a rest after each in which other writers get their turn."""
+
+    def __init__(self, site: Site, run: Import | None) -> None:
+        self.site, self.run, self._rested_at = site, run, 0.0
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """Whatever the caller did since the last, such as reading its file, counts as rest."""
+        time.sleep(max(self._rested_at - time.monotonic(), 0))
+        with self.site.database.write() as db:
+            began = time.monotonic()
+            if self.run:
+                alive = update(Import).where(Import.id == self.run.id, Import.alive_at.is_not(None))
+                if not db.connection().execute(alive.values(alive_at=now())).rowcount:
+                    raise Refused(
+                        "The import stalled, so it was given up. Nothing was added. Try again."
+                    )
+            yield db
+        ended = time.monotonic()
+        self._rested_at = ended + min((ended - began) / 2, 0.1)
 
 
 def imported_since(site: Site, moment: datetime) -> bool:
@@ -87,7 +95,7 @@ def _claim(site: Site) -> Import | None:
     return run
 
 
-def _remove(site: Site, failed: Import, run: Import | None) -> None:
+def _remove(failed: Import, steps: Steps) -> None:
     """The patients, users and tasks that it created are known by having its own `created_at`."""
     its = select(EditSession.id).where(EditSession.import_id == failed.id).limit(CHUNK // 4)
     sessions = delete(EditSession).where(EditSession.id.in_(its)).returning(EditSession.patient_id)
@@ -96,7 +104,7 @@ def _remove(site: Site, failed: Import, run: Import | None) -> None:
         ~exists().where(EditSession.patient_id == Patient.id),
     )
     while True:
-        with step(site, run) as db:
+        with steps.write() as db:
             execute = db.connection().execute
             if patients := execute(sessions).scalars().all():
                 execute(unused.where(Patient.id.in_(patients)))

@@ -42,6 +42,10 @@ def test_a_researcher_defines_a_task_imports_looks_and_exports(server, visit, ho
     page.get_by_label("File", exact=True).set_input_files(file)
     expect(page.get_by_role("alert")).to_contain_text("headers found are: ID, Message")
     expect(page.get_by_role("cell", name="Walk to café 0.")).to_be_visible()
+    page.get_by_label("Encoding").select_option("cp1251")
+    expect(page.get_by_role("cell", name="Walk to cafй 0.")).to_be_visible()
+    page.get_by_label("Encoding").select_option("cp1252")
+    expect(page.get_by_role("cell", name="Walk to café 0.")).to_be_visible()
     for column, header in (("session", "ID"), ("draft", "Message"), ("outcome", "Better?")):
         with page.expect_response("**/preview_trajectories*"):
             page.locator(f"select[data-key={column}]").select_option(header)

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from collab.access import COMMAND_LINE, Actor
 from collab.errors import Forbidden, Refused
 from collab.export import export
+from collab.research import selection
 from storage.tables.core import AuditEvent
 from tests.collab.research.conftest import PRIVATE
 from tests.scripted import ESPRESSO, TEA
@@ -99,6 +100,16 @@ def test_an_export_needs_the_role(site, tmp_path, role, identified):
         export(site, Actor(1, "Eve", frozenset({role})), tmp_path / "a.csv", identified=identified)
 
     assert not (tmp_path / "a.csv").exists()
+
+
+def test_an_export_past_the_limit_is_refused(cohort, save, monkeypatch, tmp_path):
+    monkeypatch.setattr(selection, "MAX_ROWS", 4)
+
+    with pytest.raises(Refused, match="more than 4 stages"):
+        save("a.xlsx")
+
+    assert not (tmp_path / "a.xlsx").exists()
+    assert save("a.xlsx", status="finished")[1]["rows"] == 4
 
 
 def test_an_export_never_replaces_the_database(site, home):

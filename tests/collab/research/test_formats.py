@@ -139,7 +139,7 @@ def test_an_empty_site_exports_no_rows(save, name):
 
 
 def test_datasets_loads_the_pairs_and_the_log(story, cohort, save, tmp_path):
-    datasets = pytest.importorskip("datasets")
+    import datasets
 
     for name in ("trl", "jsonl"):
         out, manifest = save(f"{name}.jsonl", name)

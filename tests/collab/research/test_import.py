@@ -11,9 +11,12 @@ from collab import views
 from collab.access import COMMAND_LINE
 from collab.errors import Forbidden, Refused
 from collab.export import export
+from collab.privacy.preview import hide_phrase
 from collab.research import importing, storing
 from collab.research.importing import import_file, open_file, read_sessions
 from collab.research.incoming import Options
+from collab.research.overview import research_overview
+from collab.research.selection import Selection
 from collab.settings import Settings
 from collab.site import Site
 from collab.tasks import Definition, define_task
@@ -105,6 +108,21 @@ def test_a_dry_run_and_a_second_import_add_nothing(load, tables, stored, content
     assert len(stored()) == 3
 
 
+def test_a_row_with_no_session_is_known_again_however_it_is_spelled(load):
+    load("draft,outcome\nWalk.,1\n")
+
+    assert not load("Stage;Draft;Final;Outcome\n1;Walk.;Walk.;Yes\n", task="Intervention").adds
+
+
+def test_three_decimals_after_a_comma_are_no_thousands_in_a_small_score(site, load, stored):
+    pain = Definition(name="pain", outcome_type="score", lowest=0, highest=10)
+    define_task(site, COMMAND_LINE, pain)
+
+    load("draft;outcome\nStretch.;7,125\n", task="pain")
+
+    assert stored()[0][1] == 7.125
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -133,6 +151,7 @@ def test_a_dry_run_and_a_second_import_add_nothing(load, tables, stored, content
             "Session 8 is already here, and `draft` differs",
         ),
         ("session,draft,outcome\n8,Read.,1\n", "Session 8 is already here, and its `outcome`"),
+        ("patient,draft,consent_export\n8,Walk.,no\n", "Row 2: The patient refused export, but"),
         ("session,outcome\n9,1\n10,1\n", "Row 3, column `session`: it is 10, but no such"),
         ("session,outcome\n9,1\n8,1\n", "Session 8 already has another outcome"),
         ("session,outcome\n9,1\n9,0\n", "Row 3, column `outcome`: it differs from row 2"),
@@ -219,7 +238,7 @@ def interrupted(load, monkeypatch):
     def interrupted(content, midway):
         def pause(_seconds):
             pauses.append(None)
-            if len(pauses) == 2:
+            if len(pauses) == 3:
                 midway()
 
         pauses = []
@@ -241,11 +260,12 @@ def test_others_write_during_an_import_and_see_none_of_it(site, desk, interrupte
         desk.commit("Written meanwhile.")
         with site.database.read() as db:
             seen.extend([len(tables()["sessions"]), db.scalar(select(func.count(EditSession.id)))])
-        seen.append(len(stored()))
+        counts = research_overview(site, COMMAND_LINE, Selection(task="intervention"))["counts"]
+        seen.extend([len(stored()), counts["sessions"]])
 
     interrupted(MANY, midway)
 
-    assert seen == [5, 1, 1]
+    assert seen == [5, 1, 1, 1]
     assert len(stored()) == 10
 
 
@@ -338,6 +358,19 @@ def test_an_identified_table_imports_elsewhere_as_it_was(
     here, there = (pd.read_parquet(tmp_path / f"{n}.parquet").drop(columns=of_rounds) for n in "ab")
     pd.testing.assert_frame_equal(here, there)
     assert not load(None, out.name).adds
+
+
+def test_a_phrase_that_a_clinician_hid_stays_hidden_elsewhere(site, desk, elsewhere, tmp_path):
+    desk.commit("Walk past the old mill.")
+    hide_phrase(site, desk.actor, desk.id, "old mill")
+    export(site, COMMAND_LINE, tmp_path / "here.jsonl", identified=True)
+
+    import_file(elsewhere, COMMAND_LINE, tmp_path / "here.jsonl", Options())
+
+    export(elsewhere, COMMAND_LINE, tmp_path / "there.jsonl")
+    masked = (tmp_path / "there.jsonl").read_text("utf-8")
+    assert "Walk past" in masked
+    assert "old mill" not in masked and "hidden_phrases" not in masked
 
 
 def test_a_masked_log_imports_without_its_rounds_and_says_so(site, story, elsewhere, tmp_path):

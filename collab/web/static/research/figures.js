@@ -65,14 +65,15 @@ function figure(name, points) {
   };
   const layout = {
     bargap: points.length < 4 ? 0.6 : 0.25,
+    // Fitting a margin draws the chart again, so it is done only for long labels.
+    margin: { l: 44, r: 8, t: 8, b: 38 },
     xaxis: {
       type: "category",
-      automargin: true,
+      automargin: axis !== "stage",
       ...(axis === "month" ? { nticks: 3, tickangle: 0 } : { nticks: 8 }),
       title: { text: along, standoff: 4, font: { size: 12 } },
     },
     yaxis: {
-      automargin: true,
       rangemode: "tozero",
       ...(points.some(({ y }) => y) ? {} : { range: [0, 1] }),
       ...scale,

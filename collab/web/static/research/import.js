@@ -5,6 +5,16 @@ import { upload } from "../transfer.js";
 import { card, latest, same, select } from "./parts.js";
 
 const MAIN_COLUMNS = 11;
+const ENCODINGS = {
+  "": "UTF-8, UTF-16 or Western",
+  cp1252: "Western (Windows-1252)",
+  cp1250: "Central European (Windows-1250)",
+  cp1251: "Cyrillic (Windows-1251)",
+  cp1253: "Greek (Windows-1253)",
+  cp1254: "Turkish (Windows-1254)",
+  cp1257: "Baltic (Windows-1257)",
+  mac_roman: "Macintosh",
+};
 
 export function importPage({ tasks, endings }) {
   const [columns, verdict] = [h(".stack"), h(".stack")];
@@ -20,9 +30,15 @@ export function importPage({ tasks, endings }) {
     "",
     { onchange: preview },
   );
+  const encoding = select(Object.entries(ENCODINGS), "", { onchange: preview });
   const correct = h("input", { type: "checkbox", onchange: preview });
   const send = (action) => {
-    const options = { task: task.value || null, mapping, correct: correct.checked };
+    const options = {
+      task: task.value || null,
+      encoding: encoding.value || null,
+      mapping,
+      correct: correct.checked,
+    };
     return upload(action, file.files[0], { options: JSON.stringify(options) });
   };
   const fail = (error) => fill(verdict, notice("error", error.message));
@@ -48,7 +64,7 @@ export function importPage({ tasks, endings }) {
   }
 
   async function store() {
-    const controls = [file, task, correct];
+    const controls = [file, task, encoding, correct];
     controls.forEach((control) => (control.disabled = true));
     fill(verdict, notice("info", "Importing… Others can go on writing."));
     fill(columns);
@@ -100,7 +116,7 @@ export function importPage({ tasks, endings }) {
         "p.muted",
         "A table with a row per stage, a table of outcomes by session, or an export's JSON Lines. It is checked first, and then added whole or not at all.",
       ),
-      h(".pair", field("File", file), field("Task", task)),
+      h(".filters", field("File", file), field("Task", task), field("Encoding", encoding)),
       check("Outcomes imported alone may replace earlier ones, which stay in the log", correct),
     ),
     columns,

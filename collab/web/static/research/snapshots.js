@@ -78,7 +78,7 @@ export async function snapshotsPage(choices) {
     table(["Name", "Locked", "Of", "Sessions", "Stages", ""], snapshots.map(row)),
     h(
       "small",
-      "A patient who withdraws or takes back consent leaves every snapshot, and its manifest says so.",
+      "A session is left out if its patient withdraws or refuses, or if it shows a name hidden since. The manifest says so.",
     ),
   );
 }
