@@ -10,6 +10,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from pydantic_core import from_json, to_json
 from sqlalchemy import URL, Connection, create_engine, event, inspect, select, table
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session
@@ -38,8 +39,12 @@ class DamagedDatabase(StorageError):
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        # Bound values are patient text, which must not be quoted in an error.
-        self.engine = create_engine(url, hide_parameters=True)
+        self.engine = create_engine(
+            url,
+            hide_parameters=True,  # they are patient text, which must not be quoted in an error
+            json_serializer=lambda value: to_json(value).decode(),
+            json_deserializer=from_json,
+        )
         self.file: Path | None = None
         if self.engine.dialect.name == "sqlite":
             name = self.engine.url.database

@@ -5,15 +5,13 @@ import shutil
 import socket
 import sys
 import webbrowser
-from importlib.resources import files
 from ipaddress import ip_address
 from pathlib import Path
 from threading import Thread
 from urllib.parse import urlsplit
 
 import uvicorn
-from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from collab.accounts import first_run_link
@@ -38,8 +36,9 @@ def create_app(site: Site, host: str) -> FastAPI:
         app.include_router(area.router)
 
     @app.get("/page/plotly.min.js")
-    def plotly() -> FileResponse:
-        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+    async def plotly(request: Request) -> Response:
+        bundled = StaticFiles(packages=[("plotly", "package_data")])
+        return await bundled.get_response("plotly.min.js", request.scope)
 
     app.mount("/page", StaticFiles(directory=STATIC))
     pages.mount(app, site, favicon=STATIC / "icon.svg")

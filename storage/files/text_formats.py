@@ -47,6 +47,8 @@ def _encoding_of(path: Path) -> str:
     name = next((name for name in _ENCODINGS[:3] if name in chaos), None)
     if name is None or (name == "cp1252" and chaos[name] > min(0.2, *chaos.values())):
         raise UnreadableTable(_NOT_TEXT)
+    if name == "cp1252" and not path.read_bytes().decode(errors="ignore").isascii():
+        raise UnreadableTable(_NOT_TEXT)  # UTF-8 with a stray byte
     return name
 
 

@@ -110,6 +110,7 @@ def test_a_bad_json_line_does_not_quote_its_text(read):
         ("a.csv", f"n,text\n{WALKS}".encode("utf-8-sig") + b"It\x92s late.", "not UTF-8"),
         ("a.csv", "text\nWalk.\n".encode("utf-16-le"), "name its encoding"),
         ("a.jsonl", '{"text": "Café"}'.encode("cp1252"), "name its encoding"),
+        ("a.csv", "text\nMeet at the café.\nIt".encode() + b"\x92s late.\n", "name its encoding"),
         ("a.csv", "Log\nid;Body\n1;Walk, rest\n", "headers found are: id, Body"),
         ("a.csv", "", "has no rows"),
         ("a.parquet", "text\nWalk.\n", "not Parquet"),
