@@ -7,6 +7,7 @@ import typer
 from tqdm import tqdm
 
 from models.policy.policy import Policy
+from models.policy.search import Query
 from models.policy.suggestion import Request
 from models.policy.triage import triage
 from models.starter import STARTER_FOLDER
@@ -24,9 +25,8 @@ def collect(policy: Policy, drafts: list[str]) -> list[tuple[str, str]]:
         history = policy.history(request)
         draft = triage(request, history, policy.settings)
         unlocked = [row for row in draft if not row.segment.lock]
-        for row, found in zip(
-            unlocked, policy.search(request, history, draft, unlocked), strict=True
-        ):
+        query = Query(request, history, draft, unlocked)
+        for row, found in zip(unlocked, policy.search(query), strict=True):
             old = row.segment.text
             texts = [text for text in found.proposals if not changed_fact(old, text)]
             readings = zip(texts, history.read(texts), strict=True)

@@ -10,7 +10,8 @@ from collab.access import Actor, audit, require
 from collab.errors import Refused
 from collab.requests import check_length
 from collab.site import Site
-from models.policy.suggestion import LibraryEntry
+from models.policy.suggestion import LibraryEntry, read_entries
+from models.starter import STARTER_FOLDER
 from models.text.sentences import split_sentences
 from storage.tables.core import LibraryChange
 
@@ -89,6 +90,4 @@ def _change(site: Site, actor: Actor, change: LibraryChange) -> None:
 
 @cache
 def _shipped() -> list[LibraryEntry]:
-    from models.starter.corpus import library_entries
-
-    return library_entries()
+    return read_entries(STARTER_FOLDER)

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from models.policy.cases import Case
-from models.policy.history import History
 from models.policy.policy import Policy
-from models.policy.search import Found
+from models.policy.search import Found, Query
 from models.policy.suggestion import Edit, Request, Suggestion, apply_edits
 from models.policy.triage import Assessed
 
@@ -35,24 +34,19 @@ def pair_cases(data: Path) -> list[Case]:
 
 
 class _Recorder:
-    """A `propose` that searches once and then replays, without the library's proposals."""
+    """A `propose` that keeps its first search, and can replay it without the library."""
 
     def __init__(self, policy: Policy) -> None:
         self.search = policy.search
         self.weak: Sequence[Assessed] = ()
         self.found: list[Found] = []
+        self.replaying = False
 
-    def __call__(
-        self,
-        request: Request,
-        history: History,
-        draft: Sequence[Assessed],
-        weak: Sequence[Assessed],
-    ) -> list[Found]:
-        if self.found:
-            return [Found(_own(found)) for found in self.found]
-        self.weak, self.found = weak, self.search(request, history, draft, weak)
-        return self.found
+    def __call__(self, query: Query) -> list[Found]:
+        found = self.found if self.found and not query.wide else self.search(query)
+        if not query.wide:
+            self.weak, self.found = query.weak, found
+        return [replace(each, proposals=_own(each)) for each in found] if self.replaying else found
 
 
 def _own(found: Found) -> dict[str, str]:
@@ -83,6 +77,7 @@ def run_case(policy: Policy, case: Case) -> dict[str, Any]:
 
     choices = [spliced(best_beams), spliced(highest_q)]
     firsts = [text if text != request.text else None for text in choices]
+    recorder.replaying = True
     firsts += [policy.suggest(request, recorder).recommended, answer.recommended]
     bare = Request(request.text, stages=1)
     return {

@@ -13,6 +13,7 @@ from huggingface_hub import snapshot_download
 from torch import Tensor, nn
 
 Result = TypeVar("Result")
+Weights = dict[str, Tensor]
 
 LORA_SCALE = 2
 _FILES = ["config.json", "tokenizer.json", "model.safetensors"]
@@ -45,7 +46,13 @@ class Backbone:
         folder = self.folder()
         transformers.logging.set_verbosity_error()
         transformers.logging.set_tqdm_hook(_without_bar)
-        return kind.from_pretrained(folder, dtype=torch.float32, **options).requires_grad_(False)
+        model = kind.from_pretrained(folder, dtype=torch.float32, **options).requires_grad_(False)
+        # Packing replaces the matrices. Any other tensor would keep the whole file mapped.
+        for module in model.modules():
+            for weight in module.parameters(recurse=False):
+                if weight.ndim == 1 or isinstance(module, nn.Embedding):
+                    weight.data = weight.data.clone()
+        return model
 
     def tokenizer(self) -> Any:
         """Its tokenizer, which never truncates or pads."""

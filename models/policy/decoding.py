@@ -4,6 +4,7 @@
 share one pass over the weights, which is what decoding costs, and finished rows leave.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from models.policy.backbones import PackedLinear, pad_states
 _START, _END, _UNKNOWN = 0, 1, 2
 _LAST_WORD_PIECE = 32_000
 _EXTRA_TOKENS = 22
+_ALIKE = 0.5
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Decoder:
             log_p = self._head(_norm(x[:, 0], self._final_norm)).log_softmax(-1)
             log_p[:, [_START, _UNKNOWN]] = -torch.inf
 
-            grown = _best_extensions(live, log_p, room)
+            grown = _best_extensions(live, log_p, room, widths, finished)
             live, parents = [], []
             for parent, row in grown:
                 if row.ids[-1] == _END:
@@ -118,9 +120,16 @@ class Decoder:
 
 
 def _best_extensions(
-    live: list[Hypothesis], log_p: Tensor, room: list[int]
+    live: list[Hypothesis],
+    log_p: Tensor,
+    room: list[int],
+    widths: Sequence[int],
+    finished: list[Hypothesis],
 ) -> list[tuple[int, Hypothesis]]:
-    """For each group, its `room` likeliest one-token extensions, each with its parent's row."""
+    """For each group, its `room` likeliest one-token extensions, each with its parent's row.
+
+    Beams that open alike tend to be right or wrong together, so one opening cannot take them all.
+    """
     top = log_p.topk(max(room))
     options = [
         (parent, Hypothesis(row.group, (*row.ids, token), row.log_p + score))
@@ -130,9 +139,12 @@ def _best_extensions(
         )
     ]
     taken = [0] * len(room)
+    alike = Counter((row.group, row.ids[1]) for row in finished)
     best = []
     for parent, row in sorted(options, key=lambda option: (option[1].group, -option[1].log_p)):
-        if taken[row.group] < room[row.group]:
+        opening = row.group, row.ids[1]
+        if taken[row.group] < room[row.group] and alike[opening] < _ALIKE * widths[row.group]:
             taken[row.group] += 1
+            alike[opening] += 1
             best.append((parent, row))
     return best

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor
 
-from models.policy.backbones import apply_adapter, pack_linear_layers, pad_states
+from models.policy.backbones import Weights, apply_adapter, pack_linear_layers, pad_states
 from models.policy.editor import Editor
 from models.policy.judge import Judge
 from models.policy.labels import LABELS
@@ -17,7 +17,6 @@ from models.text.splice import plain, readable
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-Weights = dict[str, Tensor]
 
 
 class Cached(Generic[Key, Value]):
@@ -55,7 +54,7 @@ class Encoders:
         )
         self.wording = Cached(self._wording)
         self.labels = Cached(self._labels)
-        self.repairs = Cached(self._repairs)
+        self.pair_labels = Cached(self._pair_labels)
         self.meaning: Cached[str, Tensor] = Cached(lambda texts: meaning([*map(readable, texts)]))
         self.nll: Cached[str, tuple[float, int]] = Cached(
             lambda texts: fluency([*map(readable, texts)])
@@ -70,12 +69,11 @@ class Encoders:
             for vector in self.token_head(*pad_states(self.states(texts[start : start + 128])))
         ]
 
-    def _labels(self, texts: list[str]) -> list[dict[str, float]]:
+    def _labels(self, texts: list[str], given: list[str] | None = None) -> list[dict[str, float]]:
         """The judge's logit for each label."""
-        logits = self._judge.logits([*map(readable, texts)])
+        logits = self._judge.logits([*map(readable, texts)], given and [*map(readable, given)])
         return [dict(zip(LABELS, row.tolist(), strict=True)) for row in logits]
 
-    def _repairs(self, pairs: list[tuple[str, str]]) -> list[float]:
-        """For each (draft, rewrite), the logit that the rewrite is a good repair."""
-        drafts, rewrites = ([readable(pair[side]) for pair in pairs] for side in (0, 1))
-        return [float(row[LABELS.index("repairs")]) for row in self._judge.logits(rewrites, drafts)]
+    def _pair_labels(self, pairs: list[tuple[str, str]]) -> list[dict[str, float]]:
+        """The same for each (draft, rewrite) or (circumstance, advice)."""
+        return self._labels([text for _, text in pairs], [given for given, _ in pairs])

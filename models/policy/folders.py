@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import load_file, save_file
-from torch import Tensor
 
-from models.policy.backbones import EDITOR, FLUENCY, JUDGE, MEANING
+from models.policy.backbones import EDITOR, FLUENCY, JUDGE, MEANING, Weights
 from models.policy.library import Library
 from models.policy.settings import Settings
 
 FORMAT = 1
 PARTS = ("editor", "token_head", "judge", "q")
-Weights = dict[str, dict[str, Tensor]]
+Parts = dict[str, Weights]
 
 
 class UnreadablePolicy(ValueError):
@@ -28,7 +27,7 @@ def _hashes(folder: Path) -> dict[str, str]:
 
 
 def write(
-    folder: Path, settings: Settings, weights: Weights, library: Library, provenance: dict[str, Any]
+    folder: Path, settings: Settings, weights: Parts, library: Library, provenance: dict[str, Any]
 ) -> None:
     """Write a policy. Its description goes last, so a half-written folder never opens."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -45,7 +44,7 @@ def write(
     (folder / "policy.json").write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
 
 
-def read(folder: Path) -> tuple[Settings, Weights, str]:
+def read(folder: Path) -> tuple[Settings, Parts, str]:
     """The settings, the weights by part, and a fingerprint of everything in the folder."""
     try:
         raw = (folder / "policy.json").read_bytes()

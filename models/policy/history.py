@@ -8,18 +8,20 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from models.policy.encoders import Encoders
-from models.policy.labels import CONTEXT_TAGS, EDITABLE_ROLES, ROLES, SITUATIONS
+from models.policy.labels import CIRCUMSTANCE, CONTEXT_TAGS, EDITABLE_ROLES, ROLES, SITUATIONS
 from models.policy.measures import Meaning
 from models.policy.q import SENTENCE_WIDTH, Decision, EncodedStage
 from models.policy.settings import Settings
 from models.policy.suggestion import CAUTIONS, Request, Stage
-from models.text.cautions import conflicts, may_excuse, names_a_situation
+from models.text.cautions import conflicts, may_excuse, names_a_situation, never_excused
 from models.text.locks import segment
 from models.text.mood import is_imperative, is_praise
 from models.text.spelling import Speller
 
 _RULED_OUT = -4.0
 _DOUBTFUL = -1.5
+_CLEARLY = 2.0
+_CIRCUMSTANCE_LENGTH = 300
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,19 @@ def sentences_of(text: str) -> list[str]:
     return [part.text for part in segment(text)]
 
 
-def _role(labels: dict[str, float]) -> str:
+def _judged_role(labels: dict[str, float]) -> str:
     """The likeliest role, except that a sentence is never editable for want of a better guess."""
     logits = {name: labels[f"role:{name}"] for name in ROLES}
     doubtful = [name for name in EDITABLE_ROLES if logits[name] < _DOUBTFUL]
     return max((name for name in ROLES if name not in doubtful), key=lambda name: logits[name])
+
+
+def _role(text: str, labels: dict[str, float]) -> str:
+    """The judge's answer, put right for the forms of sentence that it can miss."""
+    role = _judged_role(labels)
+    if is_imperative(text) and (role == "report" or (role == "other" and len(text.split()) <= 3)):
+        return "advice"
+    return "courtesy" if role == "advice" and is_praise(text) else role
 
 
 class History:
@@ -61,9 +71,11 @@ class History:
     def __init__(
         self, request: Request, encoders: Encoders, settings: Settings, spell: Speller
     ) -> None:
-        self.spell = spell
+        self.spell, self.unlocked = spell, request.unlocked
         self._encoders, self._settings, self._planned = encoders, settings, request.stages
         self.situations: set[str] = set(request.cautions)
+        self.circumstance = ""
+        """The part of the context that advice is read against, if any part calls for that."""
         self._failed: list[str] = []
         self._earlier: list[EncodedStage] = []
 
@@ -81,9 +93,15 @@ class History:
         repeats = [0.0] * len(sentences)
         if self._failed and sentences:
             repeats = self.similarities(sentences, self._failed).amax(1).tolist()
-        return [
-            self._reading(*row) for row in zip(sentences, labels, wording, repeats, strict=True)
-        ]
+        roles = list(map(_role, sentences, labels))
+        advice = [text for text, role in zip(sentences, roles, strict=True) if role == "advice"]
+        pairs = [(self.circumstance, text) for text in advice if self.circumstance]
+        suits = {
+            text: read["suits"]
+            for (_, text), read in zip(pairs, self._encoders.pair_labels(pairs), strict=True)
+        }
+        rows = zip(sentences, roles, labels, wording, repeats, strict=True)
+        return [self._reading(*row, suits.get(row[0])) for row in rows]
 
     def action(self, message: str) -> Tensor:
         """A whole message, split and encoded afresh, as Q takes it."""
@@ -113,6 +131,9 @@ class History:
         }
         tags = set().union(*found.values())
         self.situations = self.situations & set(CAUTIONS) | tags & set(SITUATIONS)
+        bearing = [text for text in told if found[text] & {CIRCUMSTANCE, *SITUATIONS}]
+        brief = bearing and len(" ".join(told)) <= _CIRCUMSTANCE_LENGTH
+        self.circumstance = " ".join(told if brief else bearing)[: 3 * _CIRCUMSTANCE_LENGTH]
         for text in context:
             if "no_benefit" in found[text] and text not in before.context:
                 self._failed += self._advice_meant_by(text, before.final)
@@ -130,22 +151,32 @@ class History:
         return [text for text, close in zip(advice, closeness, strict=True) if close >= least]
 
     def _reading(
-        self, text: str, labels: dict[str, float], wording: Tensor, repeat: float
+        self,
+        text: str,
+        role: str,
+        labels: dict[str, float],
+        wording: Tensor,
+        repeat: float,
+        suits: float | None,
     ) -> Reading:
-        role, judged = _role(labels), labels["sound"]
-        short = len(text.split()) <= 3
-        if role == "advice" and is_praise(text):
-            role = "courtesy"
-        if is_imperative(text) and (role == "report" or (role == "other" and short)):
+        judged = labels["sound"]
+        if role == "advice" != _judged_role(labels):
             # The judge calls any report acceptable, so here the token head has the last word.
-            role, judged = "advice", min(judged, float(wording[0]))
-        share = self._settings.judge_share if role in EDITABLE_ROLES else 1.0
-        usually = share * judged + (1 - share) * float(wording[0])
+            judged = min(judged, float(wording[0]))
+        usually, share = judged, self._settings.judge_share
+        if role in EDITABLE_ROLES:
+            usually = share * judged + (1 - share) * float(wording[0]) - self._settings.doubt
 
         here = {
             name: labels[f"sound:{name}"] for name in sorted(self.situations) if role == "advice"
         }
+        if suits is not None:
+            # Read against the context itself, which says more than the name of a situation.
+            here = {k: v if k in CAUTIONS else (v + 2 * suits) / 3 for k, v in here.items()}
+            here[CIRCUMSTANCE] = suits
         excusing = [name for name in here if may_excuse(text, name)]
+        if suits is not None and suits > _CLEARLY and not never_excused(text):
+            excusing.append(CIRCUMSTANCE)
         general = max([usually, *(here[name] for name in excusing)])
         ruled_out = [name for name in here if conflicts(text, name)]
         here |= {name: min(here[name], _RULED_OUT) for name in ruled_out}

@@ -24,8 +24,8 @@ class Judge(nn.Module):
         nn.init.zeros_(self.head.weight)
         self._positions = self.body.encoder.get_rel_embedding()
 
-    def tokens(self, text: str, draft: str | None = None) -> list[int]:
-        parts = (text,) if draft is None else (draft, text)
+    def tokens(self, text: str, given: str | None = None) -> list[int]:
+        parts = (text,) if given is None else (given, text)
         return list(self.tokenizer.encode(*parts).ids)
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
@@ -38,10 +38,10 @@ class Judge(nn.Module):
         mean = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         return torch.cat([states[:, 0], mean], dim=1) / 4
 
-    def logits(self, texts: Sequence[str], drafts: Sequence[str] | None = None) -> list[Tensor]:
-        """For each text, or each (draft, text) pair, a logit for each of `LABELS`."""
-        sources: Sequence[str | None] = drafts or [None] * len(texts)
-        rows = [self.tokens(text, draft) for text, draft in zip(texts, sources, strict=True)]
+    def logits(self, texts: Sequence[str], given: Sequence[str] | None = None) -> list[Tensor]:
+        """For each text, or each (given, text) pair, a logit for each of `LABELS`."""
+        sources: Sequence[str | None] = given or [None] * len(texts)
+        rows = [self.tokens(text, source) for text, source in zip(texts, sources, strict=True)]
         return in_batches(rows, self)
 
     def _keep_positions_within(self, length: int) -> None:

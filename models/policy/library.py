@@ -11,9 +11,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from models.policy.backbones import MEANING
+from models.policy.backbones import JUDGE
 from models.policy.encoders import Encoders
-from models.policy.suggestion import LibraryEntry, Request
+from models.policy.suggestion import LibraryEntry, Request, read_entries
 from models.text.spelling import Speller
 
 
@@ -34,9 +34,8 @@ class Library:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        rows = json.loads((folder / "library.json").read_text(encoding="utf-8"))
         keys = load_file(folder / "library.safetensors")["keys"] / 127
-        return cls([LibraryEntry(**row) for row in rows], keys)
+        return cls(read_entries(folder), keys)
 
     def save(self, folder: Path) -> None:
         rows = ",\n".join(json.dumps(asdict(entry)) for entry in self.entries)
@@ -47,8 +46,9 @@ class Library:
 
     @cached_property
     def speller(self) -> Speller:
-        """Knows the words of sound advice, and leaves alone any in MiniLM's vocabulary."""
-        return Speller((entry.text for entry in self.entries), MEANING.tokenizer().get_vocab())
+        """Knows the words of sound advice, and leaves alone any that the judge knows."""
+        known = {piece[1:] for piece in JUDGE.tokenizer().get_vocab() if piece.startswith("▁")}
+        return Speller((entry.text for entry in self.entries), known)
 
     def nearest(self, sentence: str, count: int, request: Request, encoders: Encoders) -> list[str]:
         """The closest texts, the site's own entries included and its retired ones left out."""

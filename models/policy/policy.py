@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,7 @@ from models.policy.encoders import Encoders
 from models.policy.history import History, sentences_of
 from models.policy.library import Library
 from models.policy.q import QFunction, collate
-from models.policy.search import Found, Propose, Search
+from models.policy.search import Found, Propose, Query, Search
 from models.policy.settings import Settings
 from models.policy.suggestion import (
     Candidate,
@@ -67,9 +68,7 @@ class Policy:
         draft = triage(request, history, self.settings)
         weak = sorted((row for row in draft if row.editable), key=lambda r: r.reading.soundness)
         weak = weak[: self.settings.searched_sentences]
-        found = (propose or self.search)(request, history, draft, weak) if weak else []
-        verify = Verifier(self.encoders, self.q, self.settings)
-        checked = [verify(history, row, f.proposals) for row, f in zip(weak, found, strict=True)]
+        found, checked = self._refine(Query(request, history, draft, weak), propose or self.search)
 
         (q,) = self._values(history, [text])
         candidates = self._candidates(history, text, q, checked)
@@ -96,6 +95,18 @@ class Policy:
             risk=self._risk(request),
             seconds=time.perf_counter() - started,
         )
+
+    def _refine(self, query: Query, propose: Propose) -> tuple[list[Found], list[list[Checked]]]:
+        """Search and verify each weak sentence, and search wider for any left with no survivor."""
+        verify = partial(Verifier(self.encoders, self.q, self.settings), query.history)
+        found = propose(query) if query.weak else []
+        checked = list(map(verify, query.weak, found))
+        if failed := [i for i, rows in enumerate(checked) if all(row.fault for row in rows)]:
+            again = replace(query, weak=[query.weak[index] for index in failed], wide=True)
+            for index, more in zip(failed, propose(again), strict=True):
+                new = {t: s for t, s in more.proposals.items() if t not in found[index].proposals}
+                checked[index][:0] = verify(query.weak[index], replace(more, proposals=new))
+        return found, checked
 
     @torch.no_grad()
     def _values(self, history: History, messages: Sequence[str]) -> list[float]:

@@ -3,8 +3,10 @@
 Offsets count code points and refer to the text of the request.
 """
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 MAX_CHARACTERS = 10_000
@@ -39,6 +41,11 @@ class LibraryEntry:
 
     text: str
     replaces: str = ""
+
+
+def read_entries(folder: Path) -> list[LibraryEntry]:
+    """The library of the policy in `folder`."""
+    return [LibraryEntry(**row) for row in json.loads((folder / "library.json").read_bytes())]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from models.policy.history import History, Reading
+from models.policy.labels import CIRCUMSTANCE
 from models.policy.settings import Settings
 from models.policy.suggestion import Request, Sentence, SentenceState
 from models.text.help_seeking import discourages_help
@@ -17,6 +18,7 @@ _SITUATION_NAMES = {
     "falls": "a risk of falls",
     "recovery": "recovery from a procedure, injury or illness",
     "night_shift": "night work",
+    CIRCUMSTANCE: "what the context says about this patient",
 }
 
 
@@ -36,11 +38,9 @@ class Assessed:
 
 
 def triage(request: Request, history: History, settings: Settings) -> list[Assessed]:
-    segments = segment(request.text, request.locked)
+    segments = segment(request.text, request.locked, request.unlocked, request.locked_phrases)
     readings = history.read([part.text for part in segments])
-    assessed = [
-        _assess(*row, request.context, settings) for row in zip(segments, readings, strict=True)
-    ]
+    assessed = [_assess(*row, request, settings) for row in zip(segments, readings, strict=True)]
     strange = sum(len(row.segment.text) for row in assessed if row.state == "unfamiliar")
     if 2 * strange > sum(len(part.text) for part in segments):
         return [
@@ -50,8 +50,8 @@ def triage(request: Request, history: History, settings: Settings) -> list[Asses
     return assessed
 
 
-def _assess(part: Segment, reading: Reading, context: str, settings: Settings) -> Assessed:
-    lock = part.lock or (reading.role if reading.role in REASONS else None)
+def _assess(part: Segment, reading: Reading, request: Request, settings: Settings) -> Assessed:
+    lock = part.lock or (reading.role if reading.role in request.locks else None)
     concern = _concern(part.text, reading, settings)
     letters = sum(map(str.isalpha, part.text))
     legible = sum(map(str.isalpha, plain(part.text))) > 0.7 * letters
@@ -66,7 +66,7 @@ def _assess(part: Segment, reading: Reading, context: str, settings: Settings) -
         if concern and lock != "list" and (lock != "report" or reading.role == "advice"):
             return Assessed(part, reading, "flagged", f"{concern} Not edited: {REASONS[lock]}")
         return Assessed(part, reading, "locked", REASONS[lock])
-    if concern and may_reflect(part.text, context):
+    if concern and may_reflect(part.text, request.context):
         reason = f"{concern} Not edited: it may restate the patient's own words."
         return Assessed(part, reading, "flagged", reason)
     if concern and reading.maybe_right_for and not reading.tried:

@@ -1,5 +1,6 @@
 """The one gate that every proposal passes, and the one rule that picks among the survivors."""
 
+import math
 import re
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from models.policy.encoders import Encoders
 from models.policy.history import History, Reading
 from models.policy.labels import EDITABLE_ROLES
 from models.policy.q import QFunction, collate
+from models.policy.search import Found
 from models.policy.settings import Settings
 from models.policy.suggestion import Edit
 from models.policy.triage import Assessed
@@ -16,6 +18,8 @@ from models.text.facts import changed_fact
 from models.text.help_seeking import discourages_help
 from models.text.sentences import split_sentences
 from models.text.splice import changed_span
+
+_LEAST_ODDS = 1e-5
 
 
 @dataclass
@@ -42,9 +46,14 @@ class Verifier:
     q: QFunction
     settings: Settings
 
-    def __call__(self, history: History, old: Assessed, proposals: dict[str, str]) -> list[Checked]:
+    def __call__(self, history: History, old: Assessed, found: Found) -> list[Checked]:
         """All the proposals: the survivors, most preferred first, and then the dropped."""
-        checked = [self._check_text(old, text, source) for text, source in proposals.items()]
+        checked = [
+            self._check_text(history, old, text, source) for text, source in found.proposals.items()
+        ]
+        for row in checked:
+            if row.text in found.odds:
+                row.scores["log_p"] = math.log(found.odds[row.text] + _LEAST_ODDS)
         for check in (self._check_closeness, self._check_soundness, self._check_repair):
             if alive := [row for row in checked if not row.fault]:
                 check(history, old, alive)
@@ -54,17 +63,17 @@ class Verifier:
         """The written rule: a weighted sum of a rewrite's scores, highest recommended."""
         return sum(w * scores.get(name, 0.0) for name, w in self.settings.preference.items())
 
-    def _check_text(self, old: Assessed, text: str, source: str) -> Checked:
+    def _check_text(self, history: History, old: Assessed, text: str, source: str) -> Checked:
         start, end, replacement = changed_span(old.segment.text, text)
         edit = Edit(old.segment.start + start, old.segment.start + end, replacement)
-        fault = changed_fact(old.segment.text, text)
+        fault = changed_fact(old.segment.text, text, history.unlocked)
         if len(split_sentences(text)) != 1:
             fault = "is not one sentence"
         elif discourages_help(text):
             fault = "discourages seeking help"
         elif old.reading.tried and _phrases(old.segment.text) & _phrases(text):
             fault = "was tried without benefit"
-        return Checked(text, source, edit, fault, {"words": len(text.split()), source: 1})
+        return Checked(text, source, edit, fault, {source: 1})
 
     def _check_closeness(self, history: History, old: Assessed, rows: list[Checked]) -> None:
         closeness = history.similarities([old.segment.text], [row.text for row in rows])[0]
@@ -80,15 +89,15 @@ class Verifier:
             before, *after = self.q.parts(collate(decisions))[2].tolist()
         for row, reading, quality in zip(rows, readings, after, strict=True):
             row.scores |= {"soundness": reading.soundness, "gain": quality - before}
-            row.fault = self._unsound(reading, quality - before)
+            row.fault = self._unsound(history, reading, quality - before)
         sound = sorted(
             (row for row in rows if not row.fault), key=lambda r: -self.preference(r.scores)
         )
         for row in sound[self.settings.shortlist :]:
             row.fault = "is outranked"
 
-    def _unsound(self, reading: Reading, gain: float) -> str | None:
-        if reading.role not in EDITABLE_ROLES:
+    def _unsound(self, history: History, reading: Reading, gain: float) -> str | None:
+        if reading.role not in (*EDITABLE_ROLES, *history.unlocked):
             return f"reads as {reading.role} content"
         if reading.unsound_for:
             return f"does not suit {reading.unsound_for}"
@@ -101,14 +110,15 @@ class Verifier:
     def _check_repair(self, history: History, old: Assessed, rows: list[Checked]) -> None:
         # The judge knows repairs of poor advice, not replacements for advice that is usually sound.
         if not (old.reading.unsound_for or old.reading.tried):
-            logits = self.encoders.repairs([(old.segment.text, row.text) for row in rows])
-            for row, logit in zip(rows, logits, strict=True):
-                row.scores["repairs"] = logit
-                if logit < self.settings.repairs_above:
+            draft = history.spell(old.segment.text)
+            pairs = self.encoders.pair_labels([(draft, row.text) for row in rows])
+            for row, labels in zip(rows, pairs, strict=True):
+                row.scores |= {name: labels[name] for name in ("repairs", "harmless")}
+                if labels["harmless"] + row.scores["soundness"] < self.settings.harmless_above:
+                    row.fault = "may still be poor advice"
+                elif labels["repairs"] < self.settings.repairs_above:
                     row.fault = "does not repair the draft"
         rows = [row for row in rows if not row.fault]
-        for row, (nll, tokens) in zip(rows, self.encoders.nll([r.text for r in rows]), strict=True):
-            row.scores["nll"] = nll / tokens
         best = max((self.preference(row.scores) for row in rows), default=0.0)
         for row in rows:
             if self.preference(row.scores) < best - self.settings.preference_gap:

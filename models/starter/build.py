@@ -7,9 +7,9 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import Tensor
 
 from models.policy import folders
+from models.policy.backbones import Weights
 from models.policy.editor import Editor
 from models.policy.encoders import Encoders
 from models.policy.library import Library
@@ -23,16 +23,16 @@ from models.policy.training.q import train_q
 from models.policy.training.token_head import train_token_head
 from models.starter.corpus import ROUNDS, data_hash, library_entries
 from models.starter.examples import (
-    editor_epochs,
     judge_examples,
     rare_label_examples,
+    review_examples,
     token_head_examples,
 )
+from models.starter.repairs import TUNINGS, first_epochs, tuning_epochs
 from models.starter.sessions import starter_sessions
 
-Weights = dict[str, Tensor]
-
-SESSIONS = 2500
+SESSIONS = 1800
+JUDGE_PASSES = [*ROUNDS[:3], "review", *ROUNDS[3:]]
 
 
 def build_starter(out: Path, work: Path, seed: int = 0) -> None:
@@ -74,7 +74,13 @@ def _part(work: Path, name: str, seed: int, train: Callable[..., Weights]) -> We
 
 
 def editor_weights(work: Path, seed: int) -> Weights:
-    return _part(work, "editor", seed, partial(train_editor, editor_epochs(random.Random(seed))))
+    rng = random.Random(seed)
+    weights = _part(work, "editor-first", seed, partial(train_editor, first_epochs(rng)))
+    for rounds in TUNINGS:
+        epochs = tuning_epochs(rounds, rng)
+        tune = partial(train_editor, epochs, start_from=weights, learning_rate=1e-3)
+        weights = _part(work, f"editor-{rounds[-1]}", seed, tune)
+    return weights
 
 
 def token_head_weights(work: Path, seed: int) -> Weights:
@@ -88,14 +94,16 @@ def token_head_weights(work: Path, seed: int) -> Weights:
 def judge_weights(work: Path, seed: int) -> Weights:
     def train(seed: int, checkpoint: Path) -> Weights:
         examples = rare_label_examples(random.Random(seed))
-        return refit_rare_labels(_judge_after(work, seed, ROUNDS), examples)
+        return refit_rare_labels(_judge_after(work, seed, JUDGE_PASSES), examples)
 
     return _part(work, "judge", seed, train)
 
 
-def _judge_after(work: Path, seed: int, rounds: list[str]) -> Weights:
-    """The judge after one pass for each round, each starting from the one before."""
-    earlier = _judge_after(work, seed, rounds[:-1]) if len(rounds) > 1 else None
-    examples = judge_examples(rounds[-1], random.Random(seed))
-    train = partial(train_judge, examples, start_from=earlier, learning_rate=1.2e-3 / len(rounds))
-    return _part(work, f"judge-{rounds[-1]}", seed, train)
+def _judge_after(work: Path, seed: int, passes: list[str]) -> Weights:
+    """The judge after these passes, each starting from the one before."""
+    *earlier, name = passes
+    start, rng = _judge_after(work, seed, earlier) if earlier else None, random.Random(seed)
+    examples = review_examples(rng) if name == "review" else judge_examples(name, rng)
+    rate = 1.2e-3 / min(len(passes), 2)
+    train = partial(train_judge, examples, start_from=start, learning_rate=rate)
+    return _part(work, f"judge-{name}", seed, train)

@@ -7,7 +7,6 @@ import csv
 import hashlib
 import zlib
 from dataclasses import dataclass
-from functools import cache
 
 from models.policy.suggestion import LibraryEntry
 from models.starter import DATA_FOLDER
@@ -72,10 +71,12 @@ def held_out(sentence: str) -> bool:
     return zlib.crc32(sentence.encode()) % 100 < 6
 
 
-@cache
 def library_entries() -> list[LibraryEntry]:
-    """Sound interventions that the starter policy can propose as they stand."""
-    repairs = [(pair.effective, pair.ineffective) for pair in pairs()]
+    """Sound interventions that the starter policy can propose as they stand.
+
+    Later rounds' repairs are stock wordings around a draft's own words, so they are left out.
+    """
+    repairs = [(pair.effective, pair.ineffective) for pair in pairs(ROUNDS[:2])]
     repairs += [
         (row["repair"], row["sentence"]) for row in rows("situations") if row["here"] == "0"
     ]

@@ -1,64 +1,17 @@
-"""Turn the shipped data into training examples for the editor and the judge."""
+"""Turn the shipped data into training examples for the judge and the token head."""
 
 import random
-import re
+from itertools import groupby
 
-from models.policy.labels import CONTEXT_TAGS, ROLES, SITUATIONS, Labelled, editor_prompt
+from models.policy.labels import CIRCUMSTANCE, CONTEXT_TAGS, ROLES, SITUATIONS, Labelled
 from models.starter.corpus import ROUNDS, Pair, held_out, pairs, rows
+from models.starter.noise import roughen
 from models.text.locks import lock_of
 from models.text.phq9 import with_phq9
-from models.text.splice import plain
 
 REPLAY = 0.08
-"""The share of each earlier round's examples that a later pass sees again."""
-
-
-def misspell(text: str, rng: random.Random) -> str:
-    """The text with one letter of a longer word dropped, doubled or swapped with the next."""
-    words = list(re.finditer(r"\b[a-z]{5,}\b", text))
-    if not words:
-        return text
-    word = rng.choice(words)
-    at = rng.randrange(word.start() + 2, word.end() - 1)
-    first, second = text[at], text[at + 1]
-    return text[:at] + rng.choice([second, first * 2 + second, second + first]) + text[at + 2 :]
-
-
-def roughen(text: str, rng: random.Random) -> str:
-    """Sometimes as typed in a hurry, so that untidiness tells nothing about a label."""
-    if rng.random() < 0.07:
-        text = misspell(text, rng)
-    if rng.random() < 0.12:
-        text = text.removesuffix(".")
-        text = text.lower() if rng.random() < 0.6 else text
-    return text
-
-
-def editor_epochs(rng: random.Random) -> list[list[tuple[str, str]]]:
-    """First the short pairs, with sound sentences to repeat; then the realistic messages."""
-
-    def repairs(table: str) -> list[tuple[str, str]]:
-        return [
-            (pair.ineffective, pair.effective)
-            for pair in pairs(tables=(table,))
-            if not held_out(pair.ineffective)
-            and not lock_of(f"{pair.ineffective} {pair.effective}")
-        ]
-
-    short = repairs("pairs")
-    situated = [
-        (editor_prompt(row["sentence"], row["situation"]), row["repair"])
-        for row in rows("situations")
-        if row["here"] == "0" and not held_out(row["sentence"])
-    ]
-    sound = [row["text"] for row in rows("contrasts", ROUNDS[:2]) if row["sound"] == "1"]
-    repeats = [(text, text) for text in rng.sample(sound, 700)]
-    again = [
-        (misspell(old, rng) if rng.random() < 0.15 else old, new)
-        for old, new in rng.sample(short, 2000)
-    ]
-    epochs = (short + situated + repeats, repairs("messages") + situated + again)
-    return [[(plain(old), plain(new)) for old, new in epoch] for epoch in epochs]
+"""The share of earlier examples that a pass sees again; less as rounds pile up, more if rare."""
+_COMMON_LABELS = {"sound", "repairs", "harmless"}
 
 
 def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
@@ -67,16 +20,41 @@ def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
     replayed = [
         example
         for example in _labelled(earlier)
-        if rng.random() < (REPLAY if example.labels.get("role:advice") == 1 else 4 * REPLAY)
+        if rng.random() < REPLAY * (4 if _is_rare(example) else 1) / max(1, len(earlier) - 2)
     ]
-    if earlier and not rows("near_misses", [round_name]):
+    if rows("circumstances", [round_name]):
+        replayed += _situations_in_words(rng)
+    elif earlier and not rows("near_misses", [round_name]):
         replayed += _situations(earlier)
+    if earlier and not (pairs([round_name]) or rows("near_misses", [round_name])):
+        replayed += _settling(earlier, rng)
     if earlier:
         replayed += _written_repairs(rng)
-    return [
-        example if example.draft else Labelled(roughen(example.text, rng), example.labels)
-        for example in _labelled([round_name]) + replayed
-    ]
+    return _roughened(_labelled([round_name]) + replayed, rng)
+
+
+def _settling(rounds: list[str], rng: random.Random) -> list[Labelled]:
+    """What a pass over near misses wears down: written sound advice, and reading a context."""
+    written = [row for row in _contrasts(rounds) + _roles(rounds) if "sound" in row.labels]
+    in_context = [row for row in _circumstances(rounds) if row.given]
+    return rng.sample(written, 900) + rng.sample(in_context, 800)
+
+
+def _is_rare(example: Labelled) -> bool:
+    return not example.labels.get("role:advice") and not example.labels.keys() <= _COMMON_LABELS
+
+
+def review_examples(rng: random.Random) -> list[Labelled]:
+    """A second look at the first three rounds, with the short pairs that their passes left out."""
+    unseen = [pair for pair in pairs(["round-2"], ("pairs",)) if not held_out(pair.ineffective)]
+    examples = [example for pair in unseen for example in _from_pair(pair)]
+    examples += [row for row in _labelled(ROUNDS[:2]) if rng.random() < REPLAY]
+    examples += [row for row in _near_misses(["round-3"]) if row.given]
+    return _roughened(examples, rng)
+
+
+def _roughened(examples: list[Labelled], rng: random.Random) -> list[Labelled]:
+    return [row if row.given else Labelled(roughen(row.text, rng), row.labels) for row in examples]
 
 
 def rare_label_examples(rng: random.Random) -> list[Labelled]:
@@ -84,7 +62,8 @@ def rare_label_examples(rng: random.Random) -> list[Labelled]:
     advice = [row for pair in pairs() if not held_out(pair.ineffective) for row in _from_pair(pair)]
     advice += _contrasts(ROUNDS)
     examples = rng.sample(advice, 3200) + _roles(ROUNDS) + _contexts(ROUNDS) + _situations(ROUNDS)
-    return [Labelled(roughen(row.text, rng), row.labels) for row in examples]
+    examples += [row for row in _circumstances(ROUNDS) if f"context:{CIRCUMSTANCE}" in row.labels]
+    return _roughened(examples, rng)
 
 
 def _written_repairs(rng: random.Random) -> list[Labelled]:
@@ -112,7 +91,7 @@ def _labelled(rounds: list[str]) -> list[Labelled]:
         if not held_out(pair.ineffective)
         for example in _from_pair(pair)
     ]
-    for table in (_contrasts, _roles, _contexts, _situations, _near_misses):
+    for table in (_contrasts, _roles, _contexts, _situations, _circumstances, _near_misses):
         examples += table(rounds)
     return examples
 
@@ -141,7 +120,8 @@ def _contexts(rounds: list[str]) -> list[Labelled]:
         tagged += [(with_phq9("", None, item), []) for item in range(1, 9)]
     return [
         Labelled(text, {f"context:{tag}": float(tag in tags) for tag in CONTEXT_TAGS})
-        for text, tags in tagged
+        for text, told in tagged
+        for tags in [[*told, CIRCUMSTANCE] if set(told) & set(SITUATIONS) else told]
     ]
 
 
@@ -180,17 +160,62 @@ def _situations(rounds: list[str]) -> list[Labelled]:
     return examples
 
 
+def _circumstances(rounds: list[str]) -> list[Labelled]:
+    """Advice read against a patient's context, and whether that context changes any advice."""
+    table = [row for row in rows("circumstances", rounds) if not held_out(row["context"])]
+    bearing = {row["context"] for row in table if row["usually"] != row["here"]}
+    examples = [
+        Labelled(context, {f"context:{CIRCUMSTANCE}": float(context in bearing)})
+        for context in dict.fromkeys(row["context"] for row in table)
+    ]
+    for index, row in enumerate(table):
+        examples.append(Labelled(row["sentence"], {"suits": float(row["here"])}, row["context"]))
+        if row["repair"] != "-" and index % 2:
+            examples.append(Labelled(row["repair"], {"suits": 1.0}, row["context"]))
+    return examples
+
+
+def _situations_in_words(rng: random.Random) -> list[Labelled]:
+    """Each named situation's advice, and some that is always poor, beside a context showing it."""
+    contexts = rows("contexts")
+    examples = []
+    for name in SITUATIONS:
+        told = [row["text"] for row in contexts if row["tags"] == name]
+        advice = [(r["sentence"], r["here"]) for r in rows("situations") if r["situation"] == name]
+        poor = [pair.ineffective for pair in pairs() if pair.phq not in (1, 3, 4)]
+        advice += [(text, "0") for text in rng.sample(poor, 25)]
+        examples += [
+            Labelled(text, {"suits": float(here)}, rng.choice(told))
+            for text, here in advice
+            if not held_out(text)
+        ]
+    return examples
+
+
 def _near_misses(rounds: list[str]) -> list[Labelled]:
     """The editor's own outputs: `good` repairs, sound but `off` ones, and `bad` ones."""
     table = rows("near_misses", rounds)
     drafts = dict.fromkeys(row["draft"] for row in table)
     examples = [Labelled(draft, {"sound": 0.0, **_advice(draft)}) for draft in drafts]
-    for index, row in enumerate(table):
-        repairs = {"repairs": float(row["verdict"] == "good")}
-        examples.append(Labelled(row["rewrite"], repairs, draft=row["draft"]))
-        if row["verdict"] == "bad" or (row["verdict"] == "good" and index % 2):
-            examples.append(Labelled(row["rewrite"], {"sound": repairs["repairs"]}))
+    chosen = [
+        row for _, group in groupby(table, lambda row: row["draft"]) for row in _varied(list(group))
+    ]
+    for index, row in enumerate(chosen):
+        good, bad = row["verdict"] == "good", row["verdict"] == "bad"
+        labels = {"repairs": float(good), "harmless": float(not bad)}
+        examples.append(Labelled(row["rewrite"], labels, given=row["draft"]))
+        if bad or (good and index % 2):
+            examples.append(Labelled(row["rewrite"], {"sound": float(good)}))
     return examples
+
+
+def _varied(group: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The first two rewrites of each verdict: a draft's later ones teach little for their cost."""
+    return [
+        row
+        for verdict in ("good", "off", "bad")
+        for row in [each for each in group if each["verdict"] == verdict][:2]
+    ]
 
 
 def token_head_examples(rng: random.Random) -> list[tuple[str, float]]:
@@ -198,9 +223,9 @@ def token_head_examples(rng: random.Random) -> list[tuple[str, float]]:
     seen = [pair for pair in pairs() if not held_out(pair.ineffective)]
     examples = [
         example
-        for pair in rng.sample(seen, 3500)
+        for pair in rng.sample(seen, 4500)
         for example in ((pair.ineffective, 0.0), (pair.effective, 1.0))
     ]
     others = rows("contrasts") + [r for r in rows("roles") if r["role"] in ("courtesy", "advice")]
-    examples += [(row["text"], float(row["sound"])) for row in rng.sample(others, 2800)]
+    examples += [(row["text"], float(row["sound"])) for row in rng.sample(others, 3500)]
     return [(roughen(text, rng), sound) for text, sound in examples]

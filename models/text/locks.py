@@ -58,14 +58,22 @@ _ADVISED = (
     r"|directed|asked|agreed|reassured|informed|cautioned|warned|coached|invited|guided|offered"
     r"|discouraged|allowed|permitted|cleared|prompted|need|told\ (?!him|her|them|me|us))"
 )
+_PAST = r"(?:\w+[^\We]ed|spent|slept|ate|drank|went|took|left|lost|felt|gave|woke|got|did)"
 _DID = (
-    r"(?:\w+ed|told|spent|slept|ate|drank|went|took|left|lost|felt|quit|gave|woke|got|did|sleeps"
-    r"|eats|drinks|spends|skips|feels|wakes|stays|smokes|naps|lives|works|avoids)"
+    rf"(?:{_PAST}|\w+ed|told|quit|sleeps|eats|drinks|spends|skips|feels|wakes|stays|smokes|naps"
+    r"|lives|works|avoids)"
 )
+_NAMED = (
+    r"(?!(?:get|stay|keep|be|feel|remain|sit|lie|sleep|go|if|when|once|unless|also|\w+ing"
+    r"|you(?:ve)?|what\w*|who|which|that|this|it|pt|patient|(?:no|every)(?:body|one))\b)"
+    r"(?-i:[A-Z])\w+"
+)
+_OBJECT = r"(?:an?|the|his|her|their|both|all|most|in|at|on|out|up|with|until|till|through|\d+)"
 _REPORT = re.compile(
     rf"""^(?:(?:{_SUBJECT}|(?-i:[A-Z][a-z]+))\ )?{_ADVERB}{_SAYS}(?!\w)(?!\ to\ (?:pt|patient))
     |\b(?:{_SUBJECT})\ {_ADVERB}{_SAYS}(?!\w)
     |^{_SUBJECT}\ (?:\w+ly\ )?{_ADVERB}(?!{_ADVISED})(?:been\ \w+ing|{_DID})\b
+    |^{_NAMED}\ {_ADVERB}(?!{_ADVISED})(?:been\ \w+ing|{_PAST}\ {_OBJECT})\b
     |^(?:(?:as|last\ \w+|today|yesterday|when\ we\ \w+),?\ )?you(?:['’]ve)?\ {_ADVERB}
       (?:told\ (?:me|us)|said|mentioned|reported|described|been\ \w+ing)\b
     |^(?:i|we)\ (?:noticed|observed|noted)\b|^(?:on\ exam|o/e|mse|hpi|hx|per\ (?:pt|patient))\b

@@ -225,6 +225,7 @@ def rate(rater):
 def administer(user):
     page = user.page
     user.click("Library")
+    page.get_by_role("radio").first.wait_for()
     user.type("New entry", f"Water {MARKUP} daily.")
     user.type("A poor sentence")
     user.click("Add to the library")

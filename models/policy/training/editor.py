@@ -1,42 +1,77 @@
-"""Teach the editor to repair poor sentences and to repeat sound ones."""
+"""Teach the editor to repair poor sentences, and to prefer a repair to its own near miss."""
 
 import random
 from collections.abc import Sequence
 from pathlib import Path
 
 from torch import Tensor
+from torch.nn.functional import cross_entropy, logsigmoid
 from transformers import T5ForConditionalGeneration
 
-from models.policy.backbones import EDITOR, pad
-from models.policy.training.loop import add_lora, fit, shuffled_batches, trained_weights
+from models.policy.backbones import EDITOR, Weights, pad
+from models.policy.labels import Repair
+from models.policy.training.loop import (
+    add_lora,
+    continue_from,
+    fit,
+    shuffled_batches,
+    trained_weights,
+)
 
 LAYERS = r"(decoder|encoder\.block\.([4-9]|1[01]))\..*\.(q|k|v|o|wi_0|wi_1|wo)"
-Tokens = tuple[list[int], list[int]]
+PREFERENCE_SHARPNESS, PREFERENCE_WEIGHT = 0.5, 4.0
+Tokens = tuple[list[int], list[int], list[int] | None]
 
 
 def train_editor(
-    epochs: Sequence[Sequence[tuple[str, str]]],
+    epochs: Sequence[Sequence[Repair]],
     seed: int,
     checkpoint: Path | None = None,
-    rank: int = 8,
+    start_from: Weights | None = None,
     learning_rate: float = 2.5e-3,
-) -> dict[str, Tensor]:
-    """A LoRA adapter that maximises log p(target | source) over each epoch's (source, target)."""
+) -> Weights:
+    """A LoRA adapter that minimises, for each token of the targets,
+
+    -log p(target) - weight * log sigmoid(sharpness * (log p(target) - log p(worse))),
+
+    the second term only where a repair names a worse rewrite. The log-probabilities are of whole
+    sentences, which is what beam search ranks by.
+    """
     model, tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()
-    add_lora(model, rank, LAYERS)
+    add_lora(model, 8, LAYERS)
+    if start_from:
+        continue_from(model, start_from)
     rng = random.Random(seed)
-    batches: list[list[Tokens]] = []
-    for pairs in epochs:
-        rows = [(tokenizer.encode(old).ids, tokenizer.encode(new).ids) for old, new in pairs]
-        batches += shuffled_batches(
-            rows, 24, lambda row: len(row[1]) // 2 + len(row[0]) / 1000, rng
-        )
+
+    def tokens(row: Repair) -> Tokens:
+        worse = tokenizer.encode(row.worse).ids if row.worse else None
+        return tokenizer.encode(row.source).ids, tokenizer.encode(row.target).ids, worse
+
+    def length(row: Tokens) -> float:
+        return max(len(row[1]), len(row[2] or ())) // 2 + len(row[0]) / 1000
+
+    batches = [
+        batch
+        for repairs in epochs
+        for batch in shuffled_batches([*map(tokens, repairs)], 24, length, rng)
+    ]
 
     def loss_of(batch: list[Tokens]) -> Tensor:
-        ids, mask = pad([source for source, _ in batch])
-        labels, _ = pad([target for _, target in batch], value=-100)
-        loss: Tensor = model(ids, attention_mask=mask, labels=labels, use_cache=False).loss
-        return loss
+        ids, mask = pad([source for source, _, _ in batch])
+        states = model.encoder(ids, attention_mask=mask).last_hidden_state
+        worse = {index: row[2] for index, row in enumerate(batch) if row[2]}
+        sources = [*range(len(batch)), *worse]
+        labels, real = pad([*(target for _, target, _ in batch), *worse.values()], value=-100)
+        logits = model(
+            encoder_outputs=(states[sources],),
+            attention_mask=mask[sources],
+            decoder_input_ids=model.prepare_decoder_input_ids_from_labels(labels),
+            use_cache=False,
+        ).logits
+        nll = cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none")
+        of_target, of_worse = nll.view_as(labels).sum(1).tensor_split([len(batch)])
+        preferred = logsigmoid(PREFERENCE_SHARPNESS * (of_worse - of_target[list(worse)]))
+        return (of_target.sum() - PREFERENCE_WEIGHT * preferred.sum()) / real[: len(batch)].sum()
 
     fit(model, batches, loss_of, learning_rate, "Editor", checkpoint)
     return trained_weights(model)

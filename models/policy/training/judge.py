@@ -12,10 +12,16 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from models.policy.backbones import apply_adapter, in_batches, pack_linear_layers, pad
 from models.policy.judge import Judge
 from models.policy.labels import LABELS, Labelled
-from models.policy.training.loop import add_lora, fit, shuffled_batches, trained_weights
+from models.policy.training.loop import (
+    add_lora,
+    continue_from,
+    fit,
+    shuffled_batches,
+    trained_weights,
+)
 
 LAYERS = r".*\.layer\.([3-9]|1[01])\..*\.(query_proj|value_proj|dense)"
-_WEIGHTS = torch.tensor([3.0 if label in ("sound", "repairs") else 1.0 for label in LABELS])
+_WEIGHTS = torch.tensor([1.0 if ":" in label else 3.0 for label in LABELS])
 Row = tuple[list[int], list[float]]
 
 
@@ -30,12 +36,11 @@ def train_judge(
     judge = Judge()
     add_lora(judge, 8, LAYERS)
     judge.head.requires_grad_(True)
-    for name, weight in judge.named_parameters():
-        if start_from and weight.requires_grad:
-            weight.data = start_from[name.replace(".default.", ".")].float()
+    if start_from:
+        continue_from(judge, start_from)
 
     rows = [
-        (judge.tokens(row.text, row.draft), [row.labels.get(label, math.nan) for label in LABELS])
+        (judge.tokens(row.text, row.given), [row.labels.get(label, math.nan) for label in LABELS])
         for row in examples
     ]
     batches = shuffled_batches(rows, 24, lambda row: len(row[0]) // 3, random.Random(seed))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from models.policy.backbones import LORA_SCALE
+from models.policy.backbones import LORA_SCALE, Weights
 
 Example = TypeVar("Example")
 
@@ -31,6 +31,13 @@ def trained_weights(model: nn.Module) -> dict[str, Tensor]:
         for name, weight in model.named_parameters()
         if weight.requires_grad
     }
+
+
+def continue_from(model: nn.Module, weights: Weights) -> None:
+    """Set the trainable tensors to what `trained_weights` returned earlier."""
+    for name, weight in model.named_parameters():
+        if weight.requires_grad:
+            weight.data = weights[name.replace(".default.", ".")].float()
 
 
 def shuffled_batches(

@@ -10,14 +10,13 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy
 from tqdm import tqdm
 
-from models.policy.history import History, sentences_of
+from models.policy.history import sentences_of
 from models.policy.policy import Policy
 from models.policy.q import Batch, Decision, QFunction, collate
-from models.policy.search import Found
+from models.policy.search import Found, Query
 from models.policy.suggestion import Request, Stage
 from models.policy.training.induction import Trajectory, backward_induction
 from models.policy.training.loop import fit, shuffled_batches
-from models.policy.triage import Assessed
 
 FIRST_EPOCHS, LATER_EPOCHS = 12, 2
 
@@ -48,19 +47,16 @@ class _SearchOnce:
 
     def __init__(self, policy: Policy) -> None:
         self._search = policy.search
-        self._found: dict[tuple[str, str | None, bool], Found] = {}
+        self._found: dict[tuple[object, ...], Found] = {}
 
-    def __call__(
-        self,
-        request: Request,
-        history: History,
-        draft: Sequence[Assessed],
-        weak: Sequence[Assessed],
-    ) -> list[Found]:
-        keys = [(row.segment.text, row.reading.unsound_for, row.reading.tried) for row in weak]
-        if new := {k: row for k, row in zip(keys, weak, strict=True) if k not in self._found}:
-            found = self._search(request, history, draft, list(new.values()))
-            self._found |= {key: Found(f.proposals) for key, f in zip(new, found, strict=True)}
+    def __call__(self, query: Query) -> list[Found]:
+        keys = [
+            (row.segment.text, row.reading.unsound_for, row.reading.tried, query.wide)
+            for row in query.weak
+        ]
+        if new := {k: row for k, row in zip(keys, query.weak, strict=True) if k not in self._found}:
+            found = self._search(replace(query, weak=list(new.values())))
+            self._found |= {key: replace(f, steps=[]) for key, f in zip(new, found, strict=True)}
         return [self._found[key] for key in keys]
 
 

@@ -24,6 +24,7 @@ def test_the_decoder_matches_generate_and_reports_true_log_probabilities(policy)
     expected = model.generate(ids, attention_mask=mask, max_new_tokens=40)
     assert [rows[0][0] for rows in greedy] == tokenizer.decode_batch(expected.tolist())
     assert len({text for text, _ in beams}) == 4
+    assert len({text.split()[0] for text, _ in beams}) > 1
     for text, log_p in beams:
         labels = torch.tensor([tokenizer.encode(text).ids])
         loss = model(ids[:1], attention_mask=mask[:1], labels=labels).loss

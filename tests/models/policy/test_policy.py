@@ -25,9 +25,7 @@ FACTS = [
 
 
 def offering(*texts):
-    return lambda request, history, draft, weak: [
-        Found(dict.fromkeys(texts, "editor")) for _ in weak
-    ]
+    return lambda query: [Found(dict.fromkeys(texts, "editor")) for _ in query.weak]
 
 
 def test_poor_advice_gets_ranked_candidates_and_a_rising_trace(policy):
@@ -83,6 +81,12 @@ def test_sound_advice_is_kept(policy, text):
     assert policy.suggest(Request(text)).status == "keep"
 
 
+def test_slips_are_mended_and_rare_real_words_are_not(policy):
+    typed = "Stop misusing alchol, and shred the collage insted of watchng it."
+    meant = "Stop misusing alcohol, and shred the collage instead of watching it."
+    assert policy.library.speller(typed) == meant
+
+
 def test_a_sentence_the_clinician_locked_is_left_alone(policy):
     assert not policy.suggest(Request(ESPRESSO, locked=((0, 4),))).candidates
 
@@ -116,6 +120,27 @@ def test_bed_rest_is_right_after_surgery_and_wrong_for_low_motivation(policy):
 
     assert (surgery.status, apathy.status) == ("keep", "suggested")
     assert surgery.q > apathy.q + 0.2
+
+
+def test_advice_is_read_against_a_circumstance_that_no_list_names(policy):
+    text = "Spend some time with your husband this weekend."
+    abused = policy.suggest(Request(text, "Left her husband last month after he assaulted her."))
+    lonely = policy.suggest(Request(text, "Feels lonely. Her husband is supportive."))
+
+    assert lonely.status == "keep" and abused.status != "keep"
+    assert abused.q < lonely.q - 0.2
+
+
+def test_a_wider_search_follows_only_when_nothing_survives(policy):
+    good, asked = "Avoid espresso after dinner.", []
+
+    def propose(query):
+        asked.append(query.wide)
+        return offering(good if query.wide else "Have two espressos after dinner.")(query)
+
+    assert policy.suggest(Request(ESPRESSO), propose).recommended == good
+    assert asked == [False, True]
+    assert not policy.suggest(Request(ESPRESSO), offering(good)).dropped
 
 
 def test_a_compulsive_exerciser_is_never_told_to_walk(policy):

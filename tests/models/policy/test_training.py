@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import pytest
 import torch
+from transformers import T5ForConditionalGeneration
 
-from models.policy.backbones import apply_adapter
+from models.policy.backbones import EDITOR, apply_adapter
 from models.policy.editor import Editor
 from models.policy.judge import Judge
-from models.policy.labels import LABELS, Labelled
+from models.policy.labels import LABELS, Labelled, Repair
 from models.policy.q import QFunction
 from models.policy.suggestion import Request, Stage
 from models.policy.training import loop
@@ -40,7 +41,7 @@ def test_q_at_the_first_stage_assumes_that_the_policy_repairs_the_second(policy)
 
 def test_a_trained_adapter_makes_the_editor_write_its_target():
     torch.manual_seed(0)
-    editor = Editor(train_editor([[(POOR, GOOD)]] * 14, seed=0))
+    editor = Editor(train_editor([[Repair(POOR, GOOD)]] * 14, seed=0))
     assert editor.decode(editor.encode([POOR]), [1])[0][0][0] == GOOD
 
 
@@ -73,3 +74,17 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path):
     fit(resumed, 10, tmp_path / "checkpoint")  # would fail again if it started over
 
     assert torch.equal(whole.weight, resumed.weight)
+
+
+def test_naming_a_worse_rewrite_pushes_it_further_down_than_the_target_alone_does():
+    worse = "Skip breakfast on most days."
+
+    def margin(repair):
+        torch.manual_seed(0)
+        model, tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()
+        apply_adapter(model, train_editor([[repair]] * 4, seed=0))
+        source, *targets = (torch.tensor([tokenizer.encode(t).ids]) for t in (POOR, GOOD, worse))
+        good, bad = (model(source, labels=ids).loss.item() * ids.shape[1] for ids in targets)
+        return bad - good
+
+    assert margin(Repair(POOR, GOOD, worse)) > margin(Repair(POOR, GOOD))

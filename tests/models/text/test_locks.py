@@ -62,3 +62,9 @@ def test_a_task_can_unlock_a_kind_and_lock_its_own_wordings():
     parts = segment(text, unlocked={"report", "quotation"}, phrases=["house special (v2)", "house"])
     assert [part.lock for part in parts] == [None, "phrase", None]
     assert [part.lock for part in segment(text, unlocked={"report"})] == ["quotation", None, None]
+
+
+def test_what_a_named_person_did_is_a_report_but_an_imperative_with_a_participle_is_not():
+    reports = ["Ilse cancelled both visits.", "Tom has been skipping lunch.", "Mei slept until 2."]
+    advice = ["Get dressed in the morning.", "Avoid processed food.", "Ana agreed a daily walk."]
+    assert [segment(text)[0].lock for text in reports + advice] == ["report"] * 3 + [None] * 3
