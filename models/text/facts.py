@@ -40,7 +40,8 @@ _CLAIM = re.compile(
     r"(?<!if )(?<!when )(?<!what )(?<!once )(?<!until )(?<!after )(?<!how )\byou"
     r"(?:'ve| have(?:n't)?| had(?:n't)?| did(?:n't)?| were(?:n't)?| couldn't)"
     r" (?:been|not|\w+ed|lost|done|gone|made|had|\w+ing)\b"
-    r"|\b(?:glad|pleased|proud|since|because|now)(?: that)? you(?:'ve| (?!need)\w+ed\b| did| have)",
+    r"|\b(?:glad|pleased|proud|since|because|now)(?: that)? you(?:'ve| (?!need)\w+ed\b| did| have)"
+    r"|\b(?:agreed|acknowledged|discussed)\b",
     re.IGNORECASE,
 )
 _SYMBOL = re.compile(r"[^\x20-\x7e‘’“”–—…]|[{}\\`|*_#]")
@@ -75,7 +76,7 @@ def changed_fact(old: str, new: str, unlocked: Collection[str] = ()) -> str | No
     if _found(_PEOPLE, new) - _found(_PEOPLE, old):
         return "brings in a person or pet"
     if _found(_CLAIM, readable(new)) - _found(_CLAIM, readable(old)):
-        return "claims something about what the patient did"
+        return "claims something about what was said or done"
     if Counter(_SYMBOL.findall(old)) != Counter(_SYMBOL.findall(new)):
         return "changes a symbol or line break"
     return None

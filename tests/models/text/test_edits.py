@@ -58,7 +58,7 @@ def test_a_rewrite_takes_the_drafts_style(original, rewrite, expected):
         ("Drink to sleep.", "Take melatonin to sleep.", "brings in medication content"),
         ("Cope alone.", "Call 911.", "brings in crisis content"),
         ("Cope alone.", "Talk to your wife.", "brings in a person or pet"),
-        ("You never try.", "I'm glad you tried.", "claims something about what the patient did"),
+        ("You never try.", "I'm glad you tried.", "claims something about what was said or done"),
         ("Nap ≥ 3 hours.", "Nap briefly.", "changes a symbol or line break"),
     ],
 )
@@ -70,3 +70,8 @@ def test_the_speller_mends_slips_and_leaves_rare_words():
     speller = Speller(["Keep your better habits until the end."] * 3, dictionary={"form"})
     text = "teh beter form of yuor kayaking, untill Yuor"
     assert speller(text) == "the better form of your kayaking, until Yuor"
+
+
+def test_a_rewrite_may_not_record_an_agreement_that_the_draft_does_not():
+    assert changed_fact("Told him to shape up.", "Agreed on one small step.")
+    assert not changed_fact("Agreed to nap all day.", "Agreed to keep naps short.")
