@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from collab.cli import accounts, library, privacy, ratings, research, suggest, users
+from collab.cli import (
+    accounts,
+    http_api,
+    library,
+    policies,
+    privacy,
+    ratings,
+    research,
+    suggest,
+    training,
+    trials,
+    users,
+)
 from collab.cli.common import PolicyName, open_site, tell
 from collab.errors import Refused, log_failure
 from collab.policies import STARTER
@@ -26,7 +38,7 @@ app = typer.Typer(
 app.command()(suggest.suggest)
 app.add_typer(users.app, name="users")
 app.add_typer(library.app, name="library")
-for area in (research, ratings, privacy, accounts):
+for area in (research, training, policies, trials, ratings, privacy, accounts, http_api):
     app.add_typer(area.app)
 
 

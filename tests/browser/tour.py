@@ -143,6 +143,7 @@ def write_a_session(user):
 def do_research(user, folder):
     page = user.page
     user.click("Research", "Import")
+    page.get_by_label("Encoding").wait_for()
     page.get_by_label("Task").select_option(MARKUP)
     header = ["session", "draft", "outcome", "arm", "policy", MARKUP]
     user.upload(folder, header, [f"4 {MARKUP}", MARKUP, 1, MARKUP, MARKUP, MARKUP])

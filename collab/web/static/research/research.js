@@ -2,6 +2,9 @@
 
 import { call } from "../api.js";
 import { fill, h, notice } from "../dom.js";
+import { policiesPage } from "../policies/policies.js";
+import { trainingPage } from "../training/training.js";
+import { trialsPage } from "../trials/trials.js";
 import { importPage } from "./import.js";
 import { replayPage } from "./replay.js";
 import { sessionsPage } from "./sessions.js";
@@ -13,19 +16,22 @@ const PARTS = {
   import: ["Import", importPage],
   snapshots: ["Snapshots", snapshotsPage],
   tasks: ["Tasks", tasksPage],
+  retrain: ["Retrain", trainingPage],
+  policies: ["Policies", policiesPage],
+  trials: ["Trials", trialsPage],
 };
 
 export function mount(root) {
   let visits = 0;
   const route = async () => {
     const visit = ++visits;
-    const [wanted, session] = location.hash.slice(1).split("/");
+    const [wanted, item] = location.hash.slice(1).split("/");
     const part = Object.hasOwn(PARTS, wanted) ? wanted : "sessions";
     let page;
     try {
-      page = await (session
-        ? replayPage(session)
-        : PARTS[part][1](await call("research_choices"), route));
+      page = await (part === "sessions" && item
+        ? replayPage(item)
+        : PARTS[part][1](await call("research_choices"), route, item));
     } catch (error) {
       if (error.status === 401) return location.assign("/sign-in");
       page = notice("error", error.message);
@@ -38,6 +44,10 @@ export function mount(root) {
     fill(root, h(".page.research.stack", heading, page));
     window.scrollTo(0, 0);
   };
-  window.addEventListener("hashchange", route);
+  window.addEventListener("hashchange", () => {
+    // The part being left must not take input that was meant for the next.
+    root.querySelectorAll(".research > :not(:first-child)").forEach((old) => old.remove());
+    route();
+  });
   route();
 }

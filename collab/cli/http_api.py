@@ -1,0 +1,5 @@
+"""Tokens for the HTTP API."""
+
+import typer
+
+app = typer.Typer()

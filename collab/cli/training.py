@@ -1,0 +1,5 @@
+"""Retraining jobs."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Randomised comparisons, and each patient's arm."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Retraining jobs."""
+
+from collab.web.area import Area
+
+AREA = Area()

@@ -1,0 +1,5 @@
+"""Randomised comparisons, and each patient's arm."""
+
+from collab.web.area import Area
+
+AREA = Area()

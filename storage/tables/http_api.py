@@ -1,0 +1,1 @@
+"""Tokens for the HTTP API."""

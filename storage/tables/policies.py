@@ -1,0 +1,1 @@
+"""Which policy serves each task, and which are suspended."""

@@ -1,0 +1,1 @@
+"""Randomised comparisons, and each patient's arm."""
