@@ -4,14 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from safetensors import safe_open
-from tokenizers import Tokenizer
 
-from models.privacy.hub import Pinned
+from models.pinned import MEANING
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 WIDTH = 384
-MODEL = Pinned("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
-"""The policy's own, named again so that its word vectors can be read without importing torch."""
 
 
 def sentence_embedder() -> Embed:
@@ -33,11 +30,9 @@ def sentence_embedder() -> Embed:
 
 def word_embedder() -> Embed:
     """The mean of that model's word vectors: far faster, and blind to the order of words."""
-    with safe_open(MODEL.file("model.safetensors"), "np") as file:
+    with safe_open(MEANING.file("model.safetensors"), "np") as file:
         words = file.get_tensor("embeddings.word_embeddings.weight")
-    tokenizer = Tokenizer.from_file(str(MODEL.file("tokenizer.json")))
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
+    tokenizer = MEANING.tokenizer()
 
     def embed(texts: Sequence[str]) -> np.ndarray:
         encoded = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)

@@ -7,8 +7,8 @@ from sqlalchemy import insert, select
 from collab.errors import Refused
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.site import Site
+from models.pinned import ENTITIES
 from models.privacy.found import Question
-from models.privacy.hub import ENTITY_MODEL
 from storage.tables.core import Patient
 from storage.tables.privacy import EntityReading
 
@@ -68,7 +68,7 @@ class Readings:
             }
 
     def _digest(self, key: str) -> str:
-        return f"{self._ids.number(ENTITY_MODEL.revision, key) % 16**24:024x}"
+        return f"{self._ids.number(ENTITIES.revision, key) % 16**24:024x}"
 
 
 def unavailable(error: Exception) -> Refused:

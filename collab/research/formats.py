@@ -11,6 +11,7 @@ from collab.errors import Refused
 from collab.privacy.consent import Purpose
 from collab.records import Record
 from collab.research.tables import COLUMNS, preference_rows, stage_rows, wide_table, with_stages
+from models.pinned import MEANING
 from storage.files.writer import write_arrays, write_json_lines, write_table
 
 
@@ -64,7 +65,7 @@ def _arrays(by_words: bool, out: Output, records: Iterable[Record]) -> None:
     from collab.research.episodes import SHAPES, episodes  # imports NumPy
     from models import embedding
 
-    out.versions["embedding"] = "@".join(embedding.MODEL)
+    out.versions["embedding"] = f"{MEANING.name}@{MEANING.revision}"
     try:
         embed = embedding.word_embedder() if by_words else embedding.sentence_embedder()
     except OSError as error:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import BertWordPieceTokenizer
 
+from models.pinned import ENTITIES
 from models.privacy.found import Question
-from models.privacy.hub import ENTITY_MODEL
 
 Array = NDArray[np.float32]
 BATCH = 32
@@ -22,11 +22,11 @@ BATCH = 32
 
 class EntityModel:
     def __init__(self) -> None:
-        config = json.loads(ENTITY_MODEL.file("config.json").read_bytes())
+        config = json.loads(ENTITIES.file("config.json").read_bytes())
         self.kinds = np.array([label[-3:] for label in config["id2label"].values()])
         self.layers, self.heads = config["num_hidden_layers"], config["num_attention_heads"]
-        self.tokenizer = BertWordPieceTokenizer(str(ENTITY_MODEL.file("vocab.txt")))
-        self.weights = _mapped(ENTITY_MODEL.file("model.safetensors"))
+        self.tokenizer = BertWordPieceTokenizer(str(ENTITIES.file("vocab.txt")))
+        self.weights = _mapped(ENTITIES.file("model.safetensors"))
 
     def answer(self, questions: Sequence[Question]) -> list[str]:
         """For each, `name`, `place` or `word`."""

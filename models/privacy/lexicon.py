@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 
-from models.privacy.hub import WORD_COUNTS
+from models.pinned import JUDGE
 from models.starter.corpus import pairs
 from models.text.medication import DRUGS, mentions_medication
 
@@ -47,7 +47,7 @@ _FOREIGN_SCRIPT = re.compile(r"[^\x00-\u036f\u1e00-\u1eff’]{2}")
 
 class Lexicon:
     def __init__(self) -> None:
-        pieces = json.loads(WORD_COUNTS.file("tokenizer.json").read_bytes())["model"]["vocab"]
+        pieces = json.loads(JUDGE.file("tokenizer.json").read_bytes())["model"]["vocab"]
         self.counts = {piece[1:]: count for piece, count in pieces if piece[0] == "▁"}
         listed = Path(__file__).with_name("kept.txt").read_text(encoding="utf-8")
         self.names, self.given = _names()

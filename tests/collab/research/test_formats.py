@@ -13,6 +13,7 @@ from collab.export import companions
 from collab.privacy.patients import record_consent
 from collab.research.formats import FORMATS
 from collab.suggestions import keep_draft
+from models.pinned import MEANING
 from tests.scripted import DECAF, ESPRESSO, NAP, REWRITES, TEA
 
 AS_TEXT = {"dtype": {"session": str}, "keep_default_na": False, "na_values": [""]}
@@ -97,8 +98,6 @@ def test_only_a_finished_session_with_an_outcome_terminates(cohort, save, name):
 
 
 def test_both_kinds_of_embedding_come_from_the_model_that_the_manifest_names(save):
-    from models.policy.backbones import MEANING
-
     versions = save("out.npz", "d3rlpy-words")[1]["versions"]
 
     assert versions["embedding"] == f"{MEANING.name}@{MEANING.revision}"

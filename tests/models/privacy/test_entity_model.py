@@ -2,23 +2,17 @@ import numpy as np
 import torch
 from transformers import BertForTokenClassification
 
+from models.pinned import ENTITIES
 from models.privacy.entity_model import entity_model
-from models.privacy.hub import ENTITY_MODEL, WORD_COUNTS
 
 
 def test_it_computes_what_transformers_computes():
     model = entity_model()
     ids = np.array([model.tokenizer.encode("asked ngozi to ring the clinic in Leeds").ids])
-    reference = BertForTokenClassification.from_pretrained(ENTITY_MODEL.file("config.json").parent)
+    reference = BertForTokenClassification.from_pretrained(ENTITIES.file("config.json").parent)
 
     with torch.no_grad():
         expected = reference(torch.tensor(ids)).logits.softmax(-1).numpy()
 
     padded = model.probabilities(np.pad(ids, ((0, 0), (0, 3))))
     np.testing.assert_allclose(padded[:, :-3], expected, atol=5e-3)
-
-
-def test_the_word_counts_need_no_download_beyond_the_policys():
-    from models.policy.backbones import JUDGE
-
-    assert (JUDGE.name, JUDGE.revision) == WORD_COUNTS
