@@ -1,0 +1,1 @@
+"""Simulated text sessions whose truth is known: is the learner causal and multi-stage?"""
