@@ -1,0 +1,1 @@
+"""Retraining: gathering what there is to learn from, and running the learning as a job."""
