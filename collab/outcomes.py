@@ -24,16 +24,21 @@ class Measure(BaseModel):
 
 def record_outcome(site: Site, actor: Actor, session_id: str, measures: list[Measure]) -> None:
     with changing(site, actor, session_id) as session:
-        if not session.committed_stages:
-            raise Refused("Commit a stage before recording an outcome.")
-        for measure in measures:
-            _check(session, measure)
-            held = session.current_outcomes.get(measure.kind)
-            before = (held.value, held.observed_on) if held else (None, measure.observed_on)
-            if before != (measure.value, measure.observed_on):
-                session.outcomes.append(Outcome(user_id=actor.id, **measure.model_dump()))
-        values = outcome_values(session)
-        Phq9(total=values.get("phq9"), item9=values.get("phq9_item9")).check()
+        add_measures(session, actor, measures)
+
+
+def add_measures(session: EditSession, actor: Actor, measures: list[Measure]) -> None:
+    """A randomised patient is followed up even if they were never sent a message."""
+    if not session.committed_stages and session.arm_probability is None:
+        raise Refused("Commit a stage before recording an outcome.")
+    for measure in measures:
+        _check(session, measure)
+        held = session.current_outcomes.get(measure.kind)
+        before = (held.value, held.observed_on) if held else (None, measure.observed_on)
+        if before != (measure.value, measure.observed_on):
+            session.outcomes.append(Outcome(user_id=actor.id, **measure.model_dump()))
+    values = outcome_values(session)
+    Phq9(total=values.get("phq9"), item9=values.get("phq9_item9")).check()
 
 
 def outcome_values(session: EditSession) -> dict[str, Any]:

@@ -4,7 +4,7 @@ The counts cover every patient, whatever they consented to: they hold no text, a
 those who refuse or withdraw would hide the harm that matters most.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import date
 from typing import Any
 
@@ -27,12 +27,14 @@ from collab.requests import check_length
 from collab.site import Site
 from storage.tables.core import EditSession
 from storage.tables.privacy import AdverseEvent, Withdrawal
+from storage.tables.trials import Enrolment
 
 KINDS = ("worsening", "self-harm", "suicide attempt", "hospital admission", "death", "other")
 ALWAYS_SERIOUS = ("suicide attempt", "hospital admission", "death")
 RELATED = ("unknown", "unrelated", "possibly", "probably")
 """Whether the messages had a part in it."""
 COUNTS = ("patients", "patients_with_events", "events", "serious", "related")
+_GROUPINGS: dict[str, Any] = {"arm": EditSession.arm, "trial_arm": Enrolment.arm_id}
 
 
 def log_adverse_event(
@@ -112,30 +114,45 @@ def adverse_events(site: Site, actor: Actor, code: str) -> list[View]:
 def adverse_events_by_arm(site: Site, actor: Actor) -> list[View]:
     """Sessions outside any arm come last, under the arm None."""
     require(actor, "admin", "researcher")
-    arms: dict[str | None, Counter[str]] = defaultdict(Counter)
     with site.database.read() as db:
-        withdrawn = [row for rows in db.scalars(select(Withdrawal.tallies)) for row in rows]
-        for row in [*tallies(db), *withdrawn]:
-            arms[row["arm"]].update({name: row[name] for name in COUNTS})
+        arms = _totals(db, "arm")
     return [{"arm": arm, **arms[arm]} for arm in sorted(arms, key=lambda a: (a is None, a))]
 
 
+def events_by_trial_arm(db: Session) -> dict[str, View]:
+    """By `TrialArm.id`, over all the sessions of its patients, whatever their task."""
+    return _totals(db, "trial_arm")
+
+
 def tallies(db: Session, *where: ColumnElement[bool]) -> list[dict[str, Any]]:
-    """The `COUNTS` of each arm, over the sessions that meet `where`."""
+    """The `COUNTS` of each `arm` and of each `trial_arm`, over the sessions that meet `where`."""
+    return [row for grouping in _GROUPINGS for row in _tally(db, grouping, *where)]
+
+
+def _totals(db: Session, grouping: str) -> dict[Any, View]:
+    totals: dict[Any, View] = defaultdict(lambda: dict.fromkeys(COUNTS, 0))
+    withdrawn = [row for rows in db.scalars(select(Withdrawal.tallies)) for row in rows]
+    for row in [*_tally(db, grouping), *withdrawn]:
+        for name in COUNTS if grouping in row else ():
+            totals[row[grouping]][name] += row[name]
+    return totals
+
+
+def _tally(db: Session, grouping: str, *where: ColumnElement[bool]) -> list[dict[str, Any]]:
     stands = (AdverseEvent.session_id == EditSession.id) & AdverseEvent.retracted_by.is_(None)
-    patient = EditSession.patient_id
+    patient, group = EditSession.patient_id, _GROUPINGS[grouping]
     counts = select(
-        EditSession.arm,
+        group,
         func.count(distinct(patient)),
         func.count(distinct(case((AdverseEvent.id.is_not(None), patient)))),
         func.count(AdverseEvent.id),
         func.count(case((AdverseEvent.serious, 1))),
         func.count(case((AdverseEvent.related.in_(("possibly", "probably")), 1))),
-    )
-    rows = db.execute(
-        counts.outerjoin(AdverseEvent, stands).where(*where).group_by(EditSession.arm)
-    )
-    return [dict(zip(("arm", *COUNTS), row, strict=True)) for row in rows]
+    ).select_from(EditSession)
+    if grouping == "trial_arm":
+        counts = counts.join(Enrolment, Enrolment.patient_id == patient)
+    rows = db.execute(counts.outerjoin(AdverseEvent, stands).where(*where).group_by(group))
+    return [dict(zip((grouping, *COUNTS), row, strict=True)) for row in rows]
 
 
 def _sessions(actor: Actor) -> Select[EditSession]:

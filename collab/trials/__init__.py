@@ -1,0 +1,1 @@
+"""Randomised comparisons of policies, with each other and with no suggestions."""
