@@ -11,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 from collab.access import Actor, audit, require
 from collab.data_folder import DataFolder
 from collab.errors import Refused
+from collab.policies.restoring import Stopped
 from collab.privacy.restoring import TakenBack
 from collab.site import Site
 from storage import archive
@@ -49,7 +50,7 @@ class Restored(NamedTuple):
     kept: Path | None
     """The backup of what was replaced."""
     carried_over: bool
-    """Whether its withdrawals, refusals and disablings were applied again."""
+    """Whether its withdrawals, refusals, disablings and suspensions were applied again."""
 
 
 def restore(folder: DataFolder, actor: Actor, file: Path, force: bool = False) -> Restored:
@@ -73,6 +74,7 @@ def restore(folder: DataFolder, actor: Actor, file: Path, force: bool = False) -
                 "what it holds now is then kept under backups/."
             )
         taken_back = _taken_back_in(folder.database)
+        stopped = _stopped_in(folder.database)
         with closing(Database.at(unpacked / archive.DATABASE)) as restored:
             restored.check()
             restored.migrate()
@@ -80,6 +82,8 @@ def restore(folder: DataFolder, actor: Actor, file: Path, force: bool = False) -
                 db.execute(delete(Token))  # some may have been revoked since
                 if taken_back:
                     taken_back.apply(db)
+                if stopped:
+                    stopped.apply(db, actor, unpacked / archive.POLICIES)
                 audit(db, actor, "restore", str(file.resolve()))
             restored.scrub()
         kept = _keep_what_is_there(folder) if occupied else None
@@ -108,6 +112,12 @@ def _taken_back_in(database: Database) -> TakenBack | None:
     with suppress(DamagedDatabase, OperationalError), database.read() as db:
         if database.has_rows("users", "patients", "withdrawals"):
             return TakenBack.read(db)
+    return None
+
+
+def _stopped_in(database: Database) -> Stopped | None:
+    with suppress(DamagedDatabase, OperationalError), database.read() as db:
+        return Stopped.read(db)
     return None
 
 

@@ -12,7 +12,10 @@ from pydantic import BaseModel, ValidationError, field_validator
 from collab.access import Actor, require
 from collab.errors import Refused
 from collab.library import site_library
+from collab.policies.registry import chosen_policy
+from collab.policies.serving import check_not_suspended
 from collab.site import Site
+from collab.tasks import DEFAULT_TASK, find_task, task_named
 from models.policy.suggestion import BadRequest, Request, Stage, Suggestion
 from storage.files.reader import Row
 
@@ -74,13 +77,32 @@ def request_from(row: Row, defaults: dict[str, Any]) -> Request:
 
 
 def suggest_rows(
-    site: Site, actor: Actor, policy_name: str, rows: Sequence[Row], defaults: dict[str, Any]
+    site: Site,
+    actor: Actor,
+    rows: Sequence[Row],
+    defaults: dict[str, Any],
+    policy_name: str | None = None,
+    task_name: str | None = None,
 ) -> Iterator[Suggestion | Refused]:
-    """An answer or a refusal for each row. Nothing is logged; the site's library applies."""
+    """An answer or a refusal for each row. Nothing is logged; the site's library applies.
+
+    The locks are those of the task, which is by default the policy's own.
+    """
     require(actor, "admin", "clinician", "researcher")
+    found = chosen_policy(site, policy_name, task_name)
     with site.database.read() as db:
         library = site_library(db)
-    load = cache(lambda: site.load_policy(policy_name))  # not before a row has proved good
+        task = find_task(db, task_name) if task_name else task_named(db, found.task or DEFAULT_TASK)
+        rules: dict[str, Any] = {"library": library.added, "retired": library.retired}
+        if task:  # a folder from elsewhere may name a task that is unknown here
+            rules |= {"locks": tuple(task.locks), "locked_phrases": tuple(task.locked_phrases)}
+
+    def stop_if_suspended() -> None:
+        with site.database.read() as db:
+            check_not_suspended(db, found.name, "Name another with --policy.")
+
+    stop_if_suspended()
+    load = cache(lambda: site.load_policy(found.folder))  # not before a row has proved good
     for row in rows:
         try:
             request = request_from(row, defaults)
@@ -89,9 +111,12 @@ def suggest_rows(
             continue
         policy = load()
         try:
-            yield policy.suggest(replace(request, library=library.added, retired=library.retired))
+            answer = policy.suggest(replace(request, **rules))
         except Exception as error:
             yield Refused(f"The model failed on this text ({type(error).__name__}).")
+            continue
+        stop_if_suspended()
+        yield answer
 
 
 def public_fields(suggestion: Suggestion) -> dict[str, Any]:

@@ -19,7 +19,7 @@ class Stale(Refused):
 
 
 class PolicyUnavailable(Refused):
-    """The model is loading or has failed. Writing and committing go on without it."""
+    """The policy is loading, has failed or is suspended. Writing and committing go on."""
 
 
 def log_failure(what: str, error: BaseException) -> None:

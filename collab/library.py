@@ -1,13 +1,16 @@
 """The site's changes to the library of sound interventions that the policy may draw on."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from collab.access import Actor, audit, require
 from collab.errors import Refused
+from collab.policies.folders import policy_folder, policy_names
 from collab.requests import check_length
 from collab.site import Site
 from models.policy.suggestion import LibraryEntry, read_entries
@@ -30,11 +33,16 @@ class Listed:
     text: str
     replaces: str
     state: str
-    """`added`, `retired` or `shipped`."""
+    """`added`, `retired`, `shipped`, or `learned` by a retrained policy from the site's logs."""
 
 
-def site_library(db: Session) -> SiteLibrary:
+def site_library(db: Session, frozen_at: int | None = None) -> SiteLibrary:
+    """A frozen library gains nothing after its version, but still loses what stands retired."""
     changes = db.scalars(select(LibraryChange).order_by(LibraryChange.id)).all()
+    version = changes[-1].id if changes else 0
+    if frozen_at is not None:
+        last = {change.text: change for change in changes}
+        changes = [c for c in changes if c.id <= frozen_at or (c.retired and c is last[c.text])]
     latest = {change.text: change for change in changes}.values()
     replaces = {change.text: change.replaces for change in changes if change.replaces}
     return SiteLibrary(
@@ -42,7 +50,7 @@ def site_library(db: Session) -> SiteLibrary:
             LibraryEntry(c.text, replaces.get(c.text, "")) for c in latest if not c.retired
         ),
         retired=frozenset(c.text for c in latest if c.retired),
-        version=changes[-1].id if changes else 0,
+        version=version if frozen_at is None else frozen_at,
     )
 
 
@@ -53,6 +61,10 @@ def list_entries(site: Site, actor: Actor, search: str = "") -> list[Listed]:
         library = site_library(db)
     listed = {e.text: Listed(e.text, e.replaces, "added") for e in reversed(library.added)}
     listed |= {text: Listed(text, "", "retired") for text in sorted(library.retired)}
+    for name in policy_names(site.folder.policies):
+        with suppress(OSError, ValueError, TypeError):  # a damaged policy proposes nothing
+            for entry in _learned(policy_folder(site.folder.policies, name)):
+                listed.setdefault(entry.text, Listed(entry.text, entry.replaces, "learned"))
     for entry in _shipped():
         listed.setdefault(entry.text, Listed(entry.text, entry.replaces, "shipped"))
     words = search.casefold().split()
@@ -91,3 +103,9 @@ def _change(site: Site, actor: Actor, change: LibraryChange) -> None:
 @cache
 def _shipped() -> list[LibraryEntry]:
     return read_entries(STARTER_FOLDER)
+
+
+@cache
+def _learned(folder: Path) -> list[LibraryEntry]:
+    shipped = {entry.text for entry in _shipped()}
+    return [entry for entry in read_entries(folder) if entry.text not in shipped]

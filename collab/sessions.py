@@ -13,8 +13,10 @@ from collab.access import (
     visible_patients,
     visible_sessions,
 )
+from collab.assignment import assign
 from collab.errors import Forbidden, Refused
 from collab.names import name_key, tidy_name
+from collab.policies.state import active_policy
 from collab.requests import check_length
 from collab.site import Site
 from collab.tasks import DEFAULT_TASK, find_task
@@ -27,7 +29,12 @@ TIME_ZONES = timedelta(days=1)
 
 
 def start_session(
-    site: Site, actor: Actor, code: str, planned_stages: int | None = None, task: str = DEFAULT_TASK
+    site: Site,
+    actor: Actor,
+    code: str,
+    planned_stages: int | None = None,
+    task: str = DEFAULT_TASK,
+    trial_consent: bool | None = None,
 ) -> str:
     """Return the id of a new session, or of the open one that the actor can already see.
 
@@ -57,13 +64,14 @@ def start_session(
             patient=patient,
             task=chosen,
             clinician_id=actor.id,
-            policy=site.policy.name,
+            policy=active_policy(db, chosen),
             planned_stages=planned_stages,
             due_on=date.today(),
             stages=[Stage(number=1, context=earlier[-1].stages[-1].context if earlier else "")],
         )
         db.add(session)
         db.flush()
+        assign(site, db, session, trial_consent)
         audit(db, actor, "start session", audit_subject(db, session))
         return session.id
 

@@ -3,11 +3,15 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+from sqlalchemy.orm import Session
+
 from collab.access import Actor, changing, find_session
 from collab.decisions import applied_edits, flagged_texts, is_current, undo_stacks
 from collab.diff import edits_within
 from collab.errors import PolicyUnavailable, Refused, Stale
 from collab.library import site_library
+from collab.policies.serving import check_not_suspended, policy_for
+from collab.policies.state import suspended_policies
 from collab.requests import check_length, logged, request_for, still_applies, suggestion_of
 from collab.site import Site
 from collab.stages import open_stage, replace_text, score_finals
@@ -22,26 +26,30 @@ def ask(site: Site, actor: Actor, session_id: str, number: int, revision: int) -
     asked_at = now()
     with site.database.read() as db:
         stage = open_stage(find_session(db, actor, session_id), number, revision)
-        library = site_library(db)
+        name = policy_for(db, stage.session)
+        library = site_library(db, stage.session.library_version)
         request = replace(
             request_for(stage),
             library=library.added,
             retired=library.retired,
             seed=len(stage.rounds),
         )
+    cold = site.policy.warm(name) != "ready"
     try:
-        with site.policy.turn() as policy:
+        with site.policy.turn(name) as policy:
             suggestion = policy.suggest(request)
     except PolicyUnavailable:
         with changing(site, actor, session_id) as session:
             session.stages[number - 1].failed_asks += 1
-        score_finals(site)  # catches up if this ask set off a load that succeeds
         raise
-    with changing(site, actor, session_id) as session:
-        stage = session.stages[number - 1]
+    finally:
+        if cold:
+            score_finals(site)  # catches up if this ask set off a load that succeeds
+    with site.database.write() as db:
+        stage = find_session(db, actor, session_id).stages[number - 1]
         round_ = Round(
             user_id=actor.id,
-            policy=site.policy.name,
+            policy=name,
             fingerprint=policy.fingerprint,
             library_version=library.version,
             request=logged(request),
@@ -49,11 +57,13 @@ def ask(site: Site, actor: Actor, session_id: str, number: int, revision: int) -
             asked_at=asked_at,
         )
         unchanged = stage.text == request.text and still_applies(round_, stage)
-        round_.shown = unchanged and not stage.committed_at
+        round_.shown = unchanged and not stage.committed_at and name not in suspended_policies(db)
         stage.rounds.append(round_)
         stage.risk_found |= suggestion.risk
         if round_.shown and not undo_stacks(stage)[0]:
             stage.draft = request.text
+    with site.database.read() as db:
+        check_not_suspended(db, name)  # it may have been, while it thought
 
 
 def accept(
@@ -71,9 +81,9 @@ def accept(
 
     A sentence is the smallest part that can be taken, because it is what the policy verified.
     """
-    with changing(site, actor, session_id) as session:
-        stage = open_stage(session, number, revision)
-        round_ = _round(stage, round_id)
+    with site.database.write() as db:
+        stage = open_stage(find_session(db, actor, session_id), number, revision)
+        round_ = _usable_round(db, stage, round_id)
         if not is_current(stage, round_):
             raise Stale(OUT_OF_DATE)
         chosen = _candidate(round_, candidate)
@@ -130,12 +140,14 @@ def undo(
     site: Site, actor: Actor, session_id: str, number: int, revision: int, redo: bool = False
 ) -> None:
     """Go back to before the last acceptance. A redo restores it, with any typing that followed."""
-    with changing(site, actor, session_id) as session:
-        stage = open_stage(session, number, revision)
+    with site.database.write() as db:
+        stage = open_stage(find_session(db, actor, session_id), number, revision)
         standing, undos = undo_stacks(stage)
         kind, stack = ("redo", undos) if redo else ("undo", standing)
         if not stack:
             raise Refused(f"There is nothing to {kind}.")
+        if redo:
+            _usable_round(db, stage, stack[-1].round_id)
         _decide(stage, actor, kind, stack[-1].round_id, stack[-1].text_before)
 
 
@@ -165,6 +177,14 @@ def _round(stage: Stage, round_id: int) -> Round:
         if round_.id == round_id:
             return round_
     raise Refused("This stage has no such round of suggestions.")
+
+
+def _usable_round(db: Session, stage: Stage, round_id: int) -> Round:
+    """A round whose words may still go into the message."""
+    round_ = _round(stage, round_id)
+    policy_for(db, stage.session)
+    check_not_suspended(db, round_.policy)
+    return round_
 
 
 def _candidate(round_: Round, index: int) -> Candidate:

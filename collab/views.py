@@ -9,6 +9,8 @@ from collab.decisions import applied_edits, flagged_texts, is_current, undo_stac
 from collab.diff import edited_span, edits_within, word_diff
 from collab.outcomes import outcome_values
 from collab.phq9 import worsened_item
+from collab.policies.serving import standing
+from collab.policies.state import PolicyState
 from collab.requests import suggestion_of
 from collab.sharing import shared_with
 from collab.site import Site
@@ -36,15 +38,20 @@ def caseload(site: Site, actor: Actor) -> list[View]:
 def session_view(site: Site, actor: Actor, session_id: str) -> View:
     with site.database.read() as db:
         session = find_session(db, actor, session_id)
-        last = session.stages[-1]
+        last, state = session.stages[-1], PolicyState(db)
+        policy = standing(site, state, state.serving(session))
+        advised = policy["state"] not in ("none", "suspended")
+        rounds = [r for r in last.rounds if advised and r.policy not in state.suspended]
         view = _summary(session) | {
             "shared_with": shared_with(db, session),
             "cautions": session.patient.cautions,
             "end_reason": session.end_reason,
-            "stages": [_committed(stage) for stage in session.committed_stages],
-            "open_stage": _open(last) if session.status == "open" else None,
+            "stages": [_committed(stage, advised) for stage in session.committed_stages],
+            "open_stage": _open(last, rounds) if session.status == "open" else None,
             "uncommitted_text": "" if last.committed_at else last.text,
-            "policy": {"name": site.policy.name, "state": site.policy.state},
+            "policy": policy,
+            "outcomes_revision": len(session.outcomes),
+            "randomised": session.arm_probability is not None,
         }
         subject = audit_subject(db, session)
     audit_view(site, actor, "view session", subject)
@@ -88,7 +95,7 @@ def _summary(session: EditSession) -> View:
     }
 
 
-def _committed(stage: Stage) -> View:
+def _committed(stage: Stage, with_q: bool) -> View:
     drafts = [r.suggestion["q"] for r in stage.rounds if r.request["text"] == stage.draft]
     return {
         "number": stage.number,
@@ -98,8 +105,8 @@ def _committed(stage: Stage) -> View:
         "text": stage.text,
         "sent": stage.sent,
         "committed_at": stage.committed_at,
-        "draft_q": drafts[-1] if drafts else None,
-        "final_q": stage.final_q,
+        "draft_q": drafts[-1] if drafts and with_q else None,
+        "final_q": stage.final_q if with_q else None,
         "amendments": [
             {"text": old.old_text, "sent": old.old_sent, "reason": old.reason, "at": old.created_at}
             for old in stage.amendments
@@ -107,19 +114,20 @@ def _committed(stage: Stage) -> View:
     }
 
 
-def _open(stage: Stage) -> View:
-    standing, undos = undo_stacks(stage)
+def _open(stage: Stage, rounds: list[Round]) -> View:
+    """`rounds` are those that may be shown."""
+    accepted, undos = undo_stacks(stage)
     # After an undo, an earlier round may be the one that fits the text again.
-    current = next((r for r in reversed(stage.rounds) if is_current(stage, r)), None)
+    current = next((r for r in reversed(rounds) if is_current(stage, r)), None)
     return {
         "number": stage.number,
         "revision": stage.revision,
         "writer": stage.writer,
         "work": Work.model_validate(stage, from_attributes=True).model_dump(),
         "worsened_item": worsened_item(stage),
-        "can_undo": bool(standing),
-        "can_redo": bool(undos),
-        "asked": bool(stage.rounds),
+        "can_undo": bool(accepted),
+        "can_redo": bool(undos) and undos[-1].round_id in {r.id for r in rounds},
+        "asked": bool(rounds),
         "round": _round(stage, current) if current else None,
     }
 
@@ -152,6 +160,7 @@ def _round(stage: Stage, round_: Round) -> View:
                 "nll": candidate.nll,
                 "similarity": candidate.similarity,
                 "from_library": "library" in candidate.source.split("+"),
+                "from_logs": "logs" in candidate.source.split("+"),
                 "recommended": candidate.text == suggestion.recommended,
                 "flagged": candidate.text in flagged,
                 "in_use": candidate.text == stage.text,

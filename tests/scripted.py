@@ -17,6 +17,7 @@ NAP = "Nap as long as you like."
 TEA = "Have a herbal tea after dinner."
 DECAF = "Have a decaf after dinner."
 SHORT_NAP = "Keep naps to twenty minutes."
+VEILED_RISK = "He has been giving away his things."
 REWRITES = {
     ESPRESSO: [DECAF, TEA, "Keep coffee to the morning."],
     NAP: ["Nap briefly, and before three.", SHORT_NAP, "Rest without sleeping."],
@@ -37,6 +38,10 @@ class ScriptedPolicy:
         self.scored.append(request)
         self.before_answering()
         return q_of(request.text)
+
+    def judges_risk(self, context):
+        """Sees one sign that no pattern matches."""
+        return VEILED_RISK in context
 
     def suggest(self, request):
         self.requests.append(request)

@@ -11,7 +11,7 @@ from collab.settings import Settings
 from collab.site import Site
 
 PolicyName = Annotated[
-    str, Option(help="`starter`, a name under the data folder's policies/, or a folder.")
+    str | None, Option(help="A policy's name, or a folder. By default, the active policy.")
 ]
 
 

@@ -11,7 +11,6 @@ from collab.access import COMMAND_LINE
 from collab.batch import public_fields, suggest_rows
 from collab.cli.common import PolicyName, open_site, tell
 from collab.errors import Refused
-from collab.policies import STARTER
 from models.policy.suggestion import CAUTIONS, Suggestion
 from storage.files.reader import Row, read_table
 
@@ -33,7 +32,10 @@ def suggest(
     ] = None,
     context: Annotated[str, Option(help="The patient's state, where a row gives none.")] = "",
     cautions: Annotated[str, Option(help=f"Any of {', '.join(CAUTIONS)}, with commas.")] = "",
-    policy: PolicyName = STARTER,
+    policy: PolicyName = None,
+    task: Annotated[
+        str | None, Option(help="The task whose locks apply. By default, the policy's own.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print a JSON line per input.")] = False,
     encoding: Encoding = None,
 ) -> None:
@@ -42,7 +44,7 @@ def suggest(
         raise Refused("Give either a text or --input FILE.")
     rows = read_table(input_file, "text", encoding) if input_file else [Row(1, {"text": text})]
     defaults = {"context": context, "cautions": cautions}
-    answers = suggest_rows(open_site(), COMMAND_LINE, policy, rows, defaults)
+    answers = suggest_rows(open_site(), COMMAND_LINE, rows, defaults, policy, task)
     refused = 0
     for row, answer in zip(rows, answers, strict=True):
         if isinstance(answer, Suggestion):

@@ -15,6 +15,8 @@ from pydantic import ConfigDict, ValidationError, validate_call
 
 from collab import outcomes, sessions, stages, suggestions, views
 from collab.access import Actor
+from collab.policies.serving import standing
+from collab.policies.state import PolicyState
 from collab.requests import MAX_CONTEXT
 from collab.site import Site
 from collab.tasks import task_names
@@ -28,13 +30,13 @@ from models.text.phq9 import ITEMS
 def about(site: Site, actor: Actor) -> views.View:
     """Who is signed in, the state of the model, and the constants that the page needs."""
     with site.database.read() as db:
-        tasks = task_names(db)
+        tasks, policy = task_names(db), standing(site, PolicyState(db), site.policy.usual())
     return {
         "tasks": tasks,
         "user": {"name": actor.name, "roles": sorted(actor.roles)},
         "pages": [[page.path, page.title] for page in menu(actor)],
-        "policy_state": site.policy.state,
-        "policy_failure": site.policy.failure,
+        "policy_state": policy["state"],
+        "policy_failure": site.policy.failures.get(policy["name"], ""),
         "limits": {"text": MAX_CHARACTERS, "context": MAX_CONTEXT},
         "cautions": CAUTIONS,
         "phq9_items": ITEMS,
@@ -44,7 +46,7 @@ def about(site: Site, actor: Actor) -> views.View:
 _USE_CASES: tuple[Callable[..., Any], ...] = (
     *(about, views.caseload, views.session_view),
     *(sessions.start_session, sessions.plan_session, sessions.end_session, sessions.set_caution),
-    *(stages.save_stage, stages.commit_stage, stages.amend_stage),
+    *(stages.save_stage, stages.commit_stage, stages.amend_stage, stages.screen_context),
     *(suggestions.ask, suggestions.accept, suggestions.keep_draft),
     *(suggestions.flag_candidate, suggestions.undo),
     outcomes.record_outcome,

@@ -142,6 +142,10 @@ class EditSession(Base):
     clinician_id: Mapped[UserId] = mapped_column(index=True)
     policy: Mapped[str]
     arm: Mapped[str | None]
+    arm_probability: Mapped[float | None]
+    """The chance with which the patient was assigned to the arm, if that was at random."""
+    library_version: Mapped[int | None]
+    """The last `LibraryChange.id` whose additions it gets, if its library is frozen."""
     status: Mapped[str] = mapped_column(default="open")
     planned_stages: Mapped[int | None]
     due_on: Mapped[date]
@@ -202,7 +206,7 @@ class Stage(Base):
     """The browser tab whose typing made this revision."""
     failed_asks: Mapped[int] = mapped_column(default=0)
     risk_found: Mapped[bool] = mapped_column(default=False)
-    """The policy found language about suicide or self-harm in some round."""
+    """A policy found language about suicide or self-harm in it."""
     opened_at: Mapped[Created]
     first_typed_at: Mapped[datetime | None]
     committed_at: Mapped[datetime | None]
@@ -237,7 +241,7 @@ class Round(Base):
     request: Mapped[dict[str, Any]]
     suggestion: Mapped[dict[str, Any]]
     shown: Mapped[bool]
-    """False if the stage had changed by the time the answer came."""
+    """False if the stage had changed, or the policy was suspended, before the answer came."""
     asked_at: Mapped[datetime]
     answered_at: Mapped[Created]
     user: Mapped[User] = relationship()

@@ -11,9 +11,10 @@ from sqlalchemy import event
 
 from benchmarks import kills
 from collab.errors import PolicyUnavailable
-from collab.policies import PolicyRunner, load_policy
+from collab.policies.runner import PolicyRunner, load_policy
 from collab.settings import Settings
 from collab.site import Site
+from models.pinned import EDITOR
 from tests.conftest import FIRST_FORMAT, serving, stored_rows
 from tests.scripted import ESPRESSO
 
@@ -75,7 +76,8 @@ def test_a_backup_to_a_full_disk_leaves_the_older_one(desk, run, tmp_path):
 
 
 def says_why_and_work_goes_on(site, desk, load, why):
-    site.policy = PolicyRunner("first", partial(Site(Settings(), load).load_policy, "first"))
+    load_first = partial(Site(Settings(), load).load_policy, site.folder.policies / "first")
+    site.policy = PolicyRunner(lambda name: load_first(), site.policy.usual)
     site.policy.start()
     site.policy.wait()
 
@@ -109,15 +111,15 @@ class RefusingHub(BaseHTTPRequestHandler):
 
 
 def test_a_failed_download(site, desk, first_policy, monkeypatch, tmp_path):
-    from models.policy import backbones
+    import huggingface_hub
 
     with serving(HTTPServer(("127.0.0.1", 0), RefusingHub)) as hub:
         here = {"endpoint": f"http://127.0.0.1:{hub.server_port}", "cache_dir": tmp_path / "cache"}
-        download = partial(backbones.snapshot_download, token=False, **here)
-        monkeypatch.setattr(backbones, "snapshot_download", download)
+        download = partial(huggingface_hub.snapshot_download, token=False, **here)
+        monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
 
         why = "flan-t5-base could not be downloaded"
-        says_why_and_work_goes_on(site, desk, lambda folder: backbones.EDITOR.folder(), why)
+        says_why_and_work_goes_on(site, desk, lambda folder: EDITOR.folder(), why)
         site.policy.wait()
 
 

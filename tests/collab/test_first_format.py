@@ -7,7 +7,6 @@ from alembic import command
 
 from collab import sign_ins, stages, views
 from collab.accounts import signed_in_actor
-from collab.policies import policy_folder
 from collab.settings import Settings
 from collab.site import Site
 from storage import archive
@@ -83,7 +82,7 @@ def test_the_first_policy_opens():
     from models.policy import folders
     from models.policy.library import Library
 
-    folder = policy_folder(FIRST_FORMAT, "first")
+    folder = FIRST_FORMAT / "policies" / "first"
     settings, weights, fingerprint = folders.read(folder)
     library = Library.load(folder)
 

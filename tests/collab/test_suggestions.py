@@ -8,7 +8,7 @@ from collab import library
 from collab.access import COMMAND_LINE
 from collab.diff import word_diff
 from collab.errors import PolicyUnavailable, Refused, Stale
-from collab.policies import PolicyRunner
+from collab.policies.runner import PolicyRunner
 from collab.requests import MAX_CONTEXT
 from collab.sessions import set_caution
 from collab.suggestions import accept, ask, flag_candidate, keep_draft, undo
@@ -182,22 +182,22 @@ def test_a_failing_model_logs_no_text_and_the_stage_can_be_committed(desk, polic
 
 
 def test_asking_retries_a_load_that_failed(desk, site, policy):
-    attempts = [policy, None]
+    attempts = [policy, None, None]
 
-    def load():
+    def load(name):
         if loaded := attempts.pop():
             return loaded
         raise Refused("No network.")
 
-    site.policy = PolicyRunner("starter", load)
+    site.policy = PolicyRunner(load, site.policy.usual)
     site.policy.start()
     desk.commit("Walk.")
     assert site.policy.state == "failed"
 
-    with pytest.raises(PolicyUnavailable, match="trying again"):
+    with pytest.raises(PolicyUnavailable, match="No network. You can still write"):
         desk.ask(ESPRESSO)
-    site.policy.wait()
     desk.on_stage(ask)
+    site.policy.wait()
 
     assert desk.stage["round"]["status"] == "suggested"
     assert desk.view["stages"][0]["final_q"] == q_of("Walk.")

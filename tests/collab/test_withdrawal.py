@@ -23,6 +23,7 @@ WITHOUT_PATIENT_DATA = {
     *("site_values", "users", "tokens", "audit_events", "tasks", "library_changes"),
     *("withdrawals", "imports", "snapshots", "identities"),
     *("studies", "study_raters", "study_readers"),
+    *("policy_changes", "training_jobs", "trials", "trial_arms", "trial_blocks", "api_tokens"),
 }
 
 

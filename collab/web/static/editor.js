@@ -5,9 +5,11 @@ import { MODIFIER, button, check, fill, h, notice, region } from "./dom.js";
 import { flagDialog } from "./dialogs.js";
 import { phq9Form } from "./phq9.js";
 import { roundCard } from "./round.js";
+import { advised } from "./sync.js";
 
 const CHANGED_ELSEWHERE =
   "This session was changed in another tab or by a colleague, so what you typed here is not saved.";
+const LOADING_CHECK_MS = 1000;
 
 export function editor(sync, signal) {
   let busy = false;
@@ -21,15 +23,16 @@ export function editor(sync, signal) {
     "Context",
     "How is the patient doing? Optional, and never copied or printed.",
   );
-  const message = textBox(
-    sync,
-    "text",
-    "Message",
-    `Write your advice as you would send it. ${MODIFIER}+Enter asks for suggestions.`,
-  );
+  // Where there are no rounds to do it, the context is screened for risk when it is left.
+  context.box.onchange = () => {
+    const number = sync.view.open_stage?.number;
+    if (!advised(sync.view)) sync.aside("screen_context", { number }).catch(() => {});
+  };
+  const message = textBox(sync, "text", "Message");
   const phq9 = phq9Form(sync);
   const feedback = h("");
   const trouble = region("", () => troubleOf(sync));
+  const unadvised = region("", unadvisedNotice);
   const title = h("h2");
   const saved = h("small");
   const notSent = h("input", { type: "checkbox", onchange: () => update(false) });
@@ -97,7 +100,7 @@ export function editor(sync, signal) {
   const undo = (redo) => step("undo", { redo });
 
   async function ask() {
-    if (asking) return;
+    if (asking || !advised(sync.view)) return;
     asking = true;
     say();
     update(false);
@@ -106,17 +109,28 @@ export function editor(sync, signal) {
     // After a commit, the notice that says whether its text was copied must stay.
     const tell = (kind, text) => sync.view.open_stage?.number === number && say(kind, text);
     try {
-      await sync.ask();
+      await sync.ask().catch(askOnceLoaded);
       if (!currentRound())
         tell("info", "The stage changed while the model was thinking. Ask again.");
     } catch (error) {
-      tell("error", error.message);
+      if (advised(sync.view)) tell("error", error.message);
     }
     asking = false;
     update(false);
     if (currentRound() && [focused, document.body].includes(document.activeElement)) {
       suggestions.querySelector("[data-next]")?.focus();
     }
+  }
+
+  async function askOnceLoaded(error) {
+    const loading = () => sync.view.policy.state === "loading";
+    if (error.status !== 503 || !loading()) throw error;
+    const { work } = sync;
+    while (loading() && !signal.aborted) {
+      await new Promise((resume) => setTimeout(resume, LOADING_CHECK_MS));
+      await sync.refresh();
+    }
+    if (!signal.aborted && sync.work === work) await sync.ask();
   }
 
   async function commit() {
@@ -145,7 +159,9 @@ export function editor(sync, signal) {
       notSent.checked = false;
     }
     const round = currentRound();
-    if (round) last.round = round;
+    const withPolicy = advised(sync.view);
+    if (round || !withPolicy) last.round = round;
+    unadvised.show(stage && sync.view.policy, Boolean(stage?.can_undo));
     suggestions.show(last?.round, Boolean(round));
     if (!sync.work) return;
 
@@ -153,12 +169,16 @@ export function editor(sync, signal) {
     if (!sync.conflict) title.textContent = `Stage ${stage.number}`;
     saved.textContent =
       sync.saveError || sync.conflict ? "Not saved" : sync.unsaved ? "Saving…" : "Saved";
-    askButton.textContent = asking ? "Thinking…" : stage?.asked ? "Ask again" : "Suggest";
+    const hint = withPolicy ? ` ${MODIFIER}+Enter asks for suggestions.` : "";
+    message.box.placeholder = `Write your advice as you would send it.${hint}`;
+    const waiting = sync.view.policy.state === "loading" ? "Loading the model…" : "Thinking…";
+    askButton.hidden = !withPolicy;
+    askButton.textContent = asking ? waiting : stage?.asked ? "Ask again" : "Suggest";
     askButton.setAttribute("aria-busy", asking);
     commitButton.textContent = notSent.checked ? "Commit" : "Commit and copy";
     askButton.className = stage?.asked ? "" : "primary";
-    commitButton.className =
-      stage?.asked && (!round || round.kept || !round.untouched) ? "primary" : "";
+    const decided = stage?.asked && (!round || round.kept || !round.untouched);
+    commitButton.className = decided || !withPolicy ? "primary" : "";
     undoButton.hidden = !stage?.can_undo;
     redoButton.hidden = !stage?.can_redo || sync.unsaved;
   }
@@ -186,7 +206,21 @@ export function editor(sync, signal) {
   }
   document.addEventListener("keydown", onKey, { signal });
 
-  return { element: h(".stack", trouble, feedback, card, suggestions), update };
+  return { element: h(".stack", trouble, unadvised, feedback, card, suggestions), update };
+}
+
+function unadvisedNotice(policy, accepted) {
+  if (policy?.state === "none")
+    return notice("info", "This session has no suggestions. Write and commit as usual.");
+  return (
+    policy?.state === "suspended" &&
+    notice(
+      "warn",
+      h("strong", `An admin has suspended the policy ${policy.name}.`),
+      "There are no suggestions or scores for now. You can still write and commit.",
+      accepted && h("strong", "Your message holds a suggestion from it. Check it, or press Undo."),
+    )
+  );
 }
 
 function textBox(sync, name, label, placeholder) {

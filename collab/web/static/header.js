@@ -3,10 +3,19 @@
 import { about, call } from "./api.js";
 import { MODIFIER, button, dialog, fill, h, region } from "./dom.js";
 
-const MODEL_STATES = { loading: "Model loading…", failed: "Model unavailable" };
+const MODEL_STATES = {
+  loading: "Model loading…",
+  failed: "Model unavailable",
+  suspended: "Active policy suspended",
+};
 
-export const SYNTHETIC =
+const SYNTHETIC =
   "The starter policy was trained on synthetic examples. Its scores are not clinical evidence.";
+const RETRAINED =
+  "A retrained policy has also learned from logged sessions. Its scores are estimates, not clinical evidence.";
+
+export const scoresCaveat = (policy) =>
+  policy === "starter" ? SYNTHETIC : `Policy: ${policy}. ${RETRAINED}`;
 
 export const TERMS = {
   Q: "The policy's estimate, from 0 to 1, of how well this course of messages will turn out, given the context and the earlier stages. Use it to compare wordings. It is not this patient's chance of recovery.",
@@ -34,7 +43,7 @@ export function showHelp() {
       pairs.map(([name, text]) => [term(name), h("dd", text)]),
     );
   dialog("Scores and shortcuts", [
-    h("p", SYNTHETIC),
+    h("p", `${SYNTHETIC} ${RETRAINED}`),
     list(Object.entries(TERMS), (name) => h("dt", name)),
     list(SHORTCUTS, (keys) => h("dt", h("kbd", keys))),
   ]);
@@ -66,7 +75,7 @@ export function mount(root) {
   const watchModel = async () => {
     model.show(about.policy_state);
     model.title = about.policy_failure;
-    if (about.policy_state === "ready") return;
+    if (!MODEL_STATES[about.policy_state]) return;
     Object.assign(about, await call("about").catch(() => ({})));
     setTimeout(watchModel, 2000);
   };

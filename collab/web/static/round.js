@@ -115,6 +115,7 @@ function candidateItem(candidate, index, round, steps) {
     flagged ? badge("danger", "Flagged as harmful") : recommended && badge("good", "★ Recommended"),
     flagged && changed.some((part) => part.in_use) && badge("danger", "Still in your message"),
     candidate.from_library && badge("plain", "From the library"),
+    candidate.from_logs && badge("plain", "Used before at this site"),
   ].filter(Boolean);
   return h(
     `li.candidate${recommended && !flagged ? ".recommended" : ""}`,

@@ -5,12 +5,12 @@ import { stageOf } from "./caseload.js";
 import { badge, button, day, h, notice, region } from "./dom.js";
 import { endDialog, planDialog } from "./dialogs.js";
 import { editor } from "./editor.js";
-import { SYNTHETIC } from "./header.js";
+import { scoresCaveat } from "./header.js";
 import { sidebar } from "./sidebar.js";
-import { syncFor } from "./sync.js";
+import { advised, syncFor } from "./sync.js";
 
 const SCORE_CHECKS = 6;
-const FOLLOW_COLLEAGUES_MS = 3000;
+const FOLLOW_MS = 3000;
 
 export async function sessionPage(id, signal) {
   const sync = syncFor(id);
@@ -21,6 +21,7 @@ export async function sessionPage(id, signal) {
   const heading = region("header.heading", () => headingOf(sync));
   const risk = region(".risk", riskPrompt);
   const closed = region("", () => !sync.view.open_stage && closedCard(sync));
+  const caveat = region("small", (name) => name && scoresCaveat(name));
   const printout = region(".printout", planOf);
   const stage = editor(sync, signal);
   const side = sidebar(sync);
@@ -31,7 +32,7 @@ export async function sessionPage(id, signal) {
   function awaitScores({ stages, policy }) {
     clearTimeout(timer);
     if (!stages.some((s) => s.sent && s.final_q === null)) checks = 0;
-    else if (policy.state === "ready" && checks < SCORE_CHECKS) {
+    else if (["ready", "idle"].includes(policy.state) && checks < SCORE_CHECKS) {
       timer = setTimeout(() => (checks++, sync.refresh()), 500 * 2 ** checks);
     }
   }
@@ -42,6 +43,7 @@ export async function sessionPage(id, signal) {
     heading.show(stageOf(view), view.due_on);
     risk.show(view.risk);
     closed.show(view.status, view.end_reason, view.committed);
+    caveat.show(advised(view) && view.policy.name);
     printout.show(view.patient, view.stages);
     stage.update(replaced);
     side.update();
@@ -49,7 +51,7 @@ export async function sessionPage(id, signal) {
   };
   sync.onchange(true);
   window.addEventListener("focus", () => sync.refresh(), { signal });
-  followColleagues(sync, signal);
+  follow(sync, signal);
 
   return h(
     "",
@@ -57,21 +59,23 @@ export async function sessionPage(id, signal) {
       ".screen.stack",
       heading,
       risk,
-      h(".columns", h(".stack", stage.element, closed, h("small", SYNTHETIC)), side.element),
+      h(".columns", h(".stack", stage.element, closed, caveat), side.element),
     ),
     printout,
   );
 }
 
-/** Show a colleague's work as it is saved, and leave a session that has been taken away. */
-function followColleagues(sync, signal) {
+/** Show a colleague's work and a policy's suspension, and leave a session that was taken away. */
+function follow(sync, signal) {
   const look = () => {
-    if (document.hidden || sync.unsaved || !sync.view.shared_with.length) return;
+    const { shared_with, open_stage, policy } = sync.view;
+    const unsettled = open_stage?.asked || ["loading", "suspended"].includes(policy.state);
+    if (document.hidden || sync.unsaved || !(shared_with.length || unsettled)) return;
     sync.act("session_view").catch((error) => {
       if (error.status === 403 && !sync.unsaved && !signal.aborted) location.hash = "";
     });
   };
-  const timer = setInterval(look, FOLLOW_COLLEAGUES_MS);
+  const timer = setInterval(look, FOLLOW_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
   if (signal.aborted) clearInterval(timer);
 }

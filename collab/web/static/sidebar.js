@@ -15,7 +15,7 @@ export function sidebar(sync) {
     "",
     (points) => points.length > 0 && card("Q across the stages", stagesChart(points)),
   );
-  const outcome = region("", (outcomes, committed) => committed && outcomeCard(sync, outcomes));
+  const outcome = region("", (outcomes, due) => due && outcomeCard(sync, outcomes));
   const [privacy, team] = [privacyCard(sync), teamCard(sync)];
   function update() {
     const { view } = sync;
@@ -27,7 +27,7 @@ export function sidebar(sync) {
     cautions.show(view.cautions);
     earlier.show(view.stages.map(({ final_q, ...shown }) => shown));
     chart.show(points.filter((point) => (point.draft_q ?? point.final_q) !== null));
-    outcome.show(view.outcomes, view.committed > 0);
+    outcome.show(view.outcomes, view.committed > 0 || view.randomised);
     privacy.update();
     team.update();
   }

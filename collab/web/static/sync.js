@@ -53,11 +53,15 @@ class SessionSync {
     });
   }
 
+  ask() {
+    return this.aside("ask");
+  }
+
   /** Runs outside the queue, so that typing is still saved while the model thinks. */
-  async ask() {
+  async aside(action, more) {
     const stage = await this.#inTurn(() => this.#stage());
     try {
-      await call("ask", stage);
+      await call(action, more ? { session_id: this.id, ...more } : stage);
     } finally {
       await this.refresh();
     }
@@ -134,7 +138,9 @@ class SessionSync {
       confirmed();
       this.#adopt(view);
     } catch (error) {
-      if (error.status === 409) this.#adopt(await call("session_view", { session_id: this.id }));
+      // The stage has moved on, or its policy was suspended.
+      if ([409, 503].includes(error.status))
+        this.#adopt(await call("session_view", { session_id: this.id }));
       throw error;
     }
   }
@@ -155,6 +161,9 @@ class SessionSync {
     this.#revision = stage?.revision;
   }
 }
+
+/** Whether a policy advises in the session: it has one, which is not suspended. */
+export const advised = ({ policy }) => !["none", "suspended"].includes(policy.state);
 
 // A session that the user has left keeps its sync, which goes on saving.
 const opened = new Map();

@@ -13,6 +13,7 @@ from collab.ratings import logged, versions
 from collab.ratings.items import Sample
 from storage.tables.core import EditSession, User
 from storage.tables.ratings import AnswerChange, Score, StudyItem, StudyOutput
+from tests.made_up_policies import add
 from tests.scripted import DECAF, ESPRESSO, NAP, SHORT_NAP, TEA
 
 LOGGED = ["draft", "recommended", "committed"]
@@ -111,7 +112,7 @@ def test_a_name_hidden_after_the_draw_leaves_the_study_and_the_ratings_stay(
 
 
 def test_a_policy_version_is_run_on_the_drafts_with_their_history(lab, two_stages, site, policy):
-    (site.home / "policies" / "second").mkdir(parents=True)
+    add(site, "second")
 
     draw(lab, ["committed", "policy starter", "policy second"])
 
