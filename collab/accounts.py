@@ -75,10 +75,10 @@ def admit(site: Site, db: Session, user: User, action: str, subject: str = "") -
 
 
 def shut_out(db: Session, user: User) -> None:
-    """End every way in that the user has: sign-ins, links, password and single sign-on."""
+    """End every way in that the user has: sign-ins, links, tokens, password and single sign-on."""
     user.password_hash = None
     db.execute(delete(Identity).where(Identity.user_id == user.id))
-    tokens.revoke(db, user, tokens.SIGN_IN, tokens.LINK)
+    tokens.revoke(db, user, tokens.SIGN_IN, tokens.LINK, tokens.API)
 
 
 def new_link(site: Site, db: Session, user: User | None) -> str:

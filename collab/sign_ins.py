@@ -67,7 +67,7 @@ def my_account(site: Site, actor: Actor) -> dict[str, Any]:
 
 
 def change_password(site: Site, actor: Actor, current: str, new: str) -> None:
-    """Ends all of the user's sign-ins."""
+    """Ends all of the user's sign-ins and API tokens."""
     require(actor, *ROLES)
     password_hash = passwords.new_hash(new)
     with _having_password(site, actor.name, current, "") as (db, user):

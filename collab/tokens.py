@@ -1,4 +1,4 @@
-"""Sign-ins and one-time links: random secrets that expire, stored only as hashes."""
+"""Sign-ins, one-time links and API tokens: random secrets that expire, stored only as hashes."""
 
 import hashlib
 import secrets
@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from storage.tables.core import Token, User, now
 
+API = "api"
 LINK = "link"
 SIGN_IN = "sign-in"
 
@@ -16,12 +17,12 @@ SIGN_IN = "sign-in"
 def issue(db: Session, purpose: str, user: User | None, lifetime: timedelta) -> str:
     db.execute(delete(Token).where(Token.expires_at < now()))
     token = secrets.token_urlsafe(32)
-    db.add(Token(digest=_digest(token), purpose=purpose, user=user, expires_at=now() + lifetime))
+    db.add(Token(digest=digest(token), purpose=purpose, user=user, expires_at=now() + lifetime))
     return token
 
 
 def find(db: Session, token: str, purpose: str) -> Token | None:
-    found = db.get(Token, _digest(token))
+    found = db.get(Token, digest(token))
     return found if found and found.purpose == purpose and found.expires_at > now() else None
 
 
@@ -29,5 +30,5 @@ def revoke(db: Session, user: User | None, *purposes: str) -> None:
     db.execute(delete(Token).where(Token.user == user, Token.purpose.in_(purposes)))
 
 
-def _digest(token: str) -> str:
+def digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 import errno
 import re
+import time
 from collections.abc import Awaitable, Callable
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -9,10 +10,13 @@ from urllib.parse import urlsplit
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.security.utils import get_authorization_scheme_param
 
 from collab.accounts import signed_in_actor
 from collab.errors import Forbidden, PolicyUnavailable, Refused, Stale, log_failure
+from collab.http_api.api_tokens import holder_of
 from collab.web.menu import PAGES, first_page, may_open
+from collab.web.metrics import observe
 from storage.database import StorageError
 
 COOKIE = "stagewise_sign_in"
@@ -20,9 +24,14 @@ MAX_BODY = 4_000_000
 MAX_UPLOAD = 500_000_000
 STATUS = {Forbidden: 403, Stale: 409, PolicyUnavailable: 503}
 DISK_FULL = "The server's disk is full, so that was not done. Tell your admin."
+NO_TOKEN = "Send `Authorization: Bearer TOKEN`, with a token that has not expired or been revoked."
 
 STATIC = re.compile(r"/(page|assets|static)/.+|/theme\.css|/favicon\.ico")
-OPEN = re.compile(r"/sign-in|/sign-out|/join/[\w-]+|/sso/(start|callback)")
+OPEN = re.compile(
+    r"/sign-in|/sign-out|/join/[\w-]+|/sso/(start|callback)"
+    r"|/healthz|/readyz|/v1/docs|/v1/openapi\.json"
+)
+BY_TOKEN = re.compile(r"/v1/.*|/metrics")
 SIGNED_IN = re.compile(r"/api/.+|/config|/gradio_api/(info|queue/join|queue/data|heartbeat/\w+)")
 """Gradio's other routes (files, proxy, uploads, deep links, monitoring) are refused."""
 
@@ -56,6 +65,7 @@ def from_another_site(request: Request) -> bool:
 async def check_request(
     request: Request, call_next: Callable[[Request], Awaitable[Response]]
 ) -> Response:
+    began = time.perf_counter()
     tls = over_tls(request)  # asked now, since Gradio will put its own app in the request
     try:
         response = await _objection(request) or await call_next(request)
@@ -66,12 +76,14 @@ async def check_request(
         response.headers["Strict-Transport-Security"] = "max-age=31536000"
     static = STATIC.fullmatch(request.scope["path"])
     response.headers["Cache-Control"] = "no-cache" if static else "no-store"
+    observe(request, response.status_code, time.perf_counter() - began)
     return response
 
 
 def _answer_to(error: Exception) -> Response:
     if isinstance(error, Refused):
-        return refusal(STATUS.get(type(error), 400), str(error))
+        status = next((code for kind, code in STATUS.items() if isinstance(error, kind)), 400)
+        return refusal(status, str(error))
     log_failure("A request", error)
     if isinstance(error, StorageError):
         return refusal(507, str(error))
@@ -89,11 +101,14 @@ async def _objection(request: Request) -> Response | None:
     if acts and from_another_site(request):
         return refusal(403, "Requests from other sites are refused.")
     limit = MAX_UPLOAD if path.startswith("/api/upload/") else MAX_BODY
-    length = int(request.headers.get("content-length") or 0)
-    if "transfer-encoding" in request.headers or length > limit:
+    if "transfer-encoding" in request.headers:
+        return refusal(411, "Send the body whole, with a Content-Length header.")
+    if int(request.headers.get("content-length") or 0) > limit:
         return refusal(413, f"That is too much to send. The limit is {limit // 10**6} MB.")
     if STATIC.fullmatch(path) or OPEN.fullmatch(path):
         return None
+    if BY_TOKEN.fullmatch(path):
+        return await _objection_to_token(request)
     if not (path in PAGES or SIGNED_IN.fullmatch(path)) or "deep_link" in request.query_params:
         return refusal(404, "There is no such page.")
     token = request.cookies.get(COOKIE, "")
@@ -102,6 +117,15 @@ async def _objection(request: Request) -> Response | None:
     if path in PAGES and not (actor and may_open(actor, PAGES[path])):
         return RedirectResponse(first_page(actor), 303)
     return None if actor else refusal(401, "You have been signed out.")
+
+
+async def _objection_to_token(request: Request) -> Response | None:
+    scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
+    site = request.app.state.site
+    if scheme.lower() == "bearer" and (holder := await run_in_threadpool(holder_of, site, secret)):
+        request.state.actor, request.state.token_scope = holder
+        return None
+    return JSONResponse({"error": NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
 
 
 def _for_this_host(request: Request) -> bool:

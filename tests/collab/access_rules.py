@@ -19,6 +19,9 @@ def _each(rule, names):
 
 ACTIONS = {
     **_each(SIGNED_IN, "about my_account change_password sign_out_everywhere"),
+    **_each(SIGNED_IN, "token_choices list_tokens"),
+    **_each(STUDY_TEAM | CLINICIAN, "create_token"),
+    **_each(OWNERS, "revoke_token"),
     **_each(CLINICIAN, "caseload colleagues"),
     **_each(OWNERS, "start_session session_view plan_session end_session set_caution"),
     **_each(OWNERS, "record_outcome"),
@@ -40,12 +43,40 @@ ACTIONS = {
     **_each(STUDY_TEAM, "close_study delete_study"),
     **_each(STUDY_TEAM, "research_choices research_overview research_sessions replay_session"),
     **_each(STUDY_TEAM, "lock_snapshot list_snapshots define_task"),
+    **_each(STUDY_TEAM, "training_data list_jobs start_training cancel_job"),
+    **_each(STUDY_TEAM, "list_policies policy_view promote_policy roll_back_policy"),
+    **_each(ADMIN, "suspend_policy resume_policy delete_policy"),
+    **_each(OWNERS, "screen_context"),
+    **_each(STUDY_TEAM, "list_trials plan_trial start_trial stop_enrolling close_trial"),
+    **_each(STUDY_TEAM, "trial_report"),
+    **_each(CLINICIAN, "trial_on_offer"),
+    **_each(OWNERS, "trial_of_session leave_trial"),
 }
 
 FILES = {
     **_each(STUDY_TEAM, "upload/ratings_report upload/table_systems upload/draw_from_table"),
     **_each(STUDY_TEAM, "upload/preview_trajectories upload/import_trajectories"),
     **_each(STUDY_TEAM, "download/ratings download/trajectories"),
+}
+
+_SESSION = "/v1/sessions/{session_id}"
+_STAGE = f"{_SESSION}/stages/{{number}}"
+BY_TOKEN = {
+    "GET /v1/sessions": CLINICIAN,
+    f"GET {_SESSION}/plan": OWNERS,
+    f"POST {_SESSION}/outcomes": OWNERS,
+    "POST /v1/sessions": OWNERS,
+    f"GET {_SESSION}": OWNERS,
+    f"PATCH {_STAGE}": OWNERS,
+    **{f"POST {_STAGE}/{step}": OWNERS for step in ("suggest", "accept", "commit")},
+    "POST /v1/export": STUDY_TEAM,
+    "GET /metrics": ADMIN,
+}
+"""With a token of the full scope. One of a narrower scope opens only those in SCOPES."""
+
+SCOPES = {
+    "messaging": {"GET /v1/sessions", f"GET {_SESSION}/plan", f"POST {_SESSION}/outcomes"},
+    "metrics": {"GET /metrics"},
 }
 
 PAGES = {
@@ -64,6 +95,7 @@ OTHER_ROUTES = {
     **_each(ANYBODY, "/sign-in /sign-out /join/{token} /sso/start /sso/callback"),
     **_each(ANYBODY, "/page /page/plotly.min.js /theme.css /favicon.ico"),
     **_each(ANYBODY, "/assets/{path:path} /static/{path:path}"),
+    **_each(ANYBODY, "/healthz /readyz /v1/docs /v1/openapi.json /page/swagger/{name}"),
     **_each(SIGNED_IN, "/api/{action} /config /gradio_api/info"),
     **_each(SIGNED_IN, "/gradio_api/queue/join /gradio_api/queue/data"),
     **_each(SIGNED_IN, "/gradio_api/heartbeat/{session_hash}"),

@@ -7,6 +7,7 @@ import re
 import sqlite3
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -15,6 +16,7 @@ from starlette.routing import Mount
 
 from collab import accounts, users
 from collab.access import COMMAND_LINE, ROLES
+from collab.http_api import api_tokens
 from collab.privacy import adverse_events, preview
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.ratings import logged
@@ -30,6 +32,25 @@ CODE, PHONE, HIDDEN = "Q4471", "617-482-9031", "zorblat"
 VISITORS = ("nobody", *ROLES)
 TABLE = "item,rater,source,system,output,draft,fluent\n1,a,Nap.,x,Walk.,Nap.,4\n"
 SHUT = {"error": "There is no such page."}
+NO_SUCH_ROUTE = "/v1/{rest:path}"
+TOKEN_PATHS = {route.split()[1] for route in rules.BY_TOKEN} | {NO_SUCH_ROUTE}
+BODIES = {
+    "sessions": {"patient": CODE},
+    "outcomes": {"measures": [{"kind": "helped", "value": 1, "observed_on": str(date.today())}]},
+    "{number}": {"revision": 1, "text": "Mine."},
+    "accept": {"revision": 1, "round_id": 1, "candidate": 0},
+    **dict.fromkeys(["suggest", "commit"], {"revision": 1}),
+}
+"""By the last part of a path in the HTTP API."""
+OWN_ARGUMENTS = {
+    **dict.fromkeys(["training_data", "start_training"], {"task": "intervention"}),
+    "roll_back_policy": {"task": "intervention"},
+    **{
+        f"{verb}_policy": {"name": "starter"} for verb in ("promote", "suspend", "resume", "delete")
+    },
+    "policy_view": {"name": "starter"},
+}
+"""Where an action's argument means something else than its namesakes do."""
 
 
 class World:
@@ -52,6 +73,8 @@ class World:
         lab = Lab(site, folder)
         lab.do(logged.draw_from_log, Sample(systems=["committed"]))
         lab.open([owner, *lab.raters[:1]], raters_per_item=2)
+        self.bearers = {who: self._api_token(who) for who in ("owner", *ROLES)} | {"nobody": ""}
+        self.bearers |= {scope: self._api_token("owner", scope) for scope in rules.SCOPES}
         with site.database.read() as db:
             pseudonym = Pseudonyms.of(db).session(self.desk.id)
         self.arguments = {
@@ -62,6 +85,9 @@ class World:
             **{"design": lab.view["design"], "sample": {"systems": ["x"]}, "selection": {}},
             **{"work": {"text": "Mine."}, "change": {"harmful": True}, "task": {"name": "new"}},
             **{"planned_stages": 5, "caution": "falls", "kind": "other", "measures": []},
+            **{"token_id": api_tokens.list_tokens(site, owner)[0].id, "label": "Mine"},
+            "plan": {"name": "t", "policies": ["none", "starter"], "difference": 0.2},
+            "job_id": "unknown",
             **dict.fromkeys(["due_on", "occurred_on"], str(today)),
             **dict.fromkeys(["text", "tab", "token", "phrase", "current", "new"], "Some words."),
             **dict.fromkeys(["finished", "applies", "sent", "training", "rating", "export"], True),
@@ -71,6 +97,14 @@ class World:
         with closing(sqlite3.connect(site.database.file)) as live:
             live.backup(self.copy)
 
+    def _api_token(self, who, scope="full"):
+        """An annotator can hold one only from a role that they once had."""
+        actor = accounts.signed_in_actor(self.site, self.tokens[who])
+        actor = replace(actor, roles=frozenset(ROLES))
+        token = api_tokens.create_token(self.site, actor, "Test", scope)
+        api_tokens.holder_of(self.site, token)  # a day's first use is a write
+        return token
+
     def call(self, who, method, path, **request):
         self.client.cookies = {COOKIE: self.tokens[who]}
         return self.client.request(method, path, **request)
@@ -78,7 +112,8 @@ class World:
     def act(self, who, action, **more):
         needed = inspect.signature(api.ACTIONS[action]).parameters.values()
         names = [p.name for p in needed if p.default is p.empty][2:]
-        body = {name: self.arguments[name] for name in names} | more
+        body = {name: self.arguments[name] for name in names}
+        body |= OWN_ARGUMENTS.get(action, {}) | more
         return self.call(who, "POST", f"/api/{action}", json=body)
 
     def transfer(self, who, route):
@@ -87,6 +122,14 @@ class World:
             return self.call(who, "POST", f"/api/{route}", json=study)
         query = study | {"ending": ".csv", "sample": json.dumps(self.arguments["sample"])}
         return self.call(who, "POST", f"/api/{route}", params=query, content=TABLE)
+
+    def by_token(self, who, route, cookie_of="nobody"):
+        method, path = route.split()
+        body = BODIES.get(path.rpartition("/")[2], {}) if method != "GET" else None
+        headers = {"Authorization": f"Bearer {self.bearers[who]}"} if who != "nobody" else {}
+        return self.call(
+            cookie_of, method, path.format(**self.arguments), json=body, headers=headers
+        )
 
     def undo(self):
         """Put the database back, and say whether it had changed."""
@@ -144,7 +187,12 @@ def test_everything_has_a_rule(provider, client):
     files = {f"/api/{route}" for route in rules.FILES}
 
     assert api.ACTIONS.keys() == rules.ACTIONS.keys()
-    assert ours - rules.OTHER_ROUTES.keys() == files
+    assert ours - rules.OTHER_ROUTES.keys() == files | TOKEN_PATHS
+    assert rules.BY_TOKEN.keys() == {
+        f"{method} {path}"
+        for path in TOKEN_PATHS - {NO_SUCH_ROUTE}
+        for method in routes_of(client.app)[path] - {"HEAD"}
+    }
     assert rules.OTHER_ROUTES.keys() <= ours | routes_of(gradio).keys()
     assert menu.PAGES.keys() == rules.PAGES.keys()
     assert {f"/{page[0]}" for page in gradio.blocks.pages} == rules.PAGES.keys()
@@ -161,6 +209,34 @@ def test_actions_and_files(world):
     assert faults == []
 
 
+def test_routes_that_a_token_opens(world):
+    faults = []
+    for route, rule in rules.BY_TOKEN.items():
+        faults += world.faults(route, rule, world.by_token)
+        for who, opened in (rules.SCOPES | {"owner": rules.BY_TOKEN}).items():
+            status, changed = world.by_token(who, route).status_code, world.undo()
+            if status != (200 if route in opened else 403) or (changed and status != 200):
+                faults.append(f"{route} answered {status} to the {who} token")
+
+    assert faults == []
+
+
+def test_a_cookie_opens_nothing_that_a_token_does_nor_a_token_a_page(world):
+    for route in (*rules.BY_TOKEN, "GET /v1/unknown"):
+        assert world.by_token("nobody", route, cookie_of="owner").status_code == 401
+    for path in rules.PAGES:
+        assert world.by_token("owner", f"GET {path}").headers["location"] == "/sign-in"
+    for route in ("POST /api/create_token", "POST /api/download/trajectories", "GET /config"):
+        assert world.by_token("owner", route).status_code == 401
+
+    world.tokens["owner"], world.bearers["owner"] = world.bearers["owner"], world.tokens["owner"]
+    for secret in (world.tokens["owner"], world.tokens["owner"].removeprefix(api_tokens.PREFIX)):
+        world.tokens["owner"] = secret
+        assert world.act("owner", "about").status_code == 401
+    assert world.by_token("owner", "GET /v1/sessions").status_code == 401
+    assert not world.undo()
+
+
 def test_identified_text_is_for_admins_only(world):
     def download(who, **wanted):
         return world.call(who, "POST", "/api/download/trajectories", json=wanted)
@@ -170,6 +246,12 @@ def test_identified_text_is_for_admins_only(world):
     assert download("researcher", identified=True).status_code == 403
     assert PHONE not in readable(download("researcher", snapshot="All"))
     assert PHONE in readable(download("admin", identified=True))
+    for who, status in (("researcher", 403), ("admin", 200)):
+        bearer = {"Authorization": f"Bearer {world.bearers[who]}"}
+        answer = world.call(
+            "nobody", "POST", "/v1/export", json={"identified": True}, headers=bearer
+        )
+        assert (answer.status_code, PHONE in readable(answer)) == (status, who == "admin")
 
 
 def test_an_admins_session_with_a_patient_opens_none_of_a_colleagues_text(world, site):
@@ -196,7 +278,7 @@ def test_a_page_opens_for_its_roles_and_sends_others_to_one_that_does(world):
 
 def test_all_other_routes(world):
     every = routes_of(gradio_app(world.client)) | routes_of(world.client.app)
-    elsewhere = {"", *rules.PAGES, *(f"/api/{route}" for route in rules.FILES)}
+    elsewhere = {"", *rules.PAGES, *TOKEN_PATHS, *(f"/api/{route}" for route in rules.FILES)}
     for route in every.keys() - elsewhere:
         allowed = rules.OTHER_ROUTES.get(route, set())
         path = re.sub(r"{.*?}", "x", "/page/dom.js" if route == "/page" else route)

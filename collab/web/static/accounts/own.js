@@ -1,13 +1,14 @@
-// A user's own account: their password and their sign-ins.
+// A user's own account: their password, sign-ins and API tokens.
 
 import { about, call } from "../api.js";
 import { field, fill, h, notice, plural } from "../dom.js";
+import { tokensCard } from "./tokens.js";
 
 export async function mount(root) {
   const { has_password, sign_ins } = await call("my_account");
   const secret = (autocomplete) => h("input", { type: "password", autocomplete, required: true });
   const [current, next] = [secret("current-password"), secret("new-password")];
-  const hint = "You then sign in again, on every device.";
+  const hint = "You then sign in again, on every device. Your API tokens end too.";
   fill(
     root,
     h(
@@ -25,6 +26,7 @@ export async function mount(root) {
         h("p", `You have ${plural(sign_ins, "sign-in")}, this one included.`),
         () => call("sign_out_everywhere"),
       ),
+      await tokensCard(),
     ),
   );
 }

@@ -2,6 +2,7 @@
 
 import { about, call } from "../api.js";
 import { badge, button, check, dialog, field, fill, h, notice, plural, table } from "../dom.js";
+import { shownOnce } from "./secret.js";
 import { colleagueSelect } from "./team.js";
 
 const ROLES = {
@@ -97,7 +98,7 @@ export function mount(root) {
         other &&
           confirmed(
             state === "disabled" ? "Enable" : "Reset",
-            "Any password and sign-ins end now. You get a one-time link that lets them back in.",
+            "Any password, sign-ins and API tokens end now. You get a one-time link that lets them back in.",
             "reset_user",
             linkFor(name),
           ),
@@ -131,16 +132,10 @@ function rolePicker(held) {
   return picker;
 }
 
-const linkFor = (name) => (link) => {
-  const box = h("input", { value: link, readOnly: true, "aria-label": "One-time link" });
-  const copy = async ({ target }) => {
-    box.select();
-    await navigator.clipboard?.writeText(link).then(() => (target.textContent = "Copied"));
-  };
-  return notice(
-    "info",
-    h("strong", `Give this link to ${name} alone.`),
-    h("span", "It works once, within three days, and is not shown again."),
-    h(".row.copyable", box, button("Copy", copy)),
+const linkFor = (name) => (link) =>
+  shownOnce(
+    "One-time link",
+    link,
+    `Give this link to ${name} alone.`,
+    "It works once, within three days, and is not shown again.",
   );
-};

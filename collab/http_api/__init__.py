@@ -1,0 +1,1 @@
+"""What the HTTP API needs beyond the use cases that it shares with the pages."""
