@@ -1,5 +1,6 @@
 """Settings, read from `STAGEWISE_*` environment variables."""
 
+import os
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -52,3 +53,11 @@ class Settings(BaseSettings):
         if bool(self.oidc_issuer) != bool(self.oidc_client_id):
             raise ValueError("set both STAGEWISE_OIDC_ISSUER and STAGEWISE_OIDC_CLIENT_ID")
         return self
+
+
+def share_cores() -> None:
+    """Call it before torch loads. Its threads otherwise spin for milliseconds while they wait, so
+    that two processes on the same cores slow each other twentyfold.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")

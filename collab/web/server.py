@@ -16,8 +16,10 @@ from fastapi.staticfiles import StaticFiles
 
 from collab.accounts import first_run_link
 from collab.errors import Refused
+from collab.settings import share_cores
 from collab.site import Site
 from collab.stages import score_finals
+from collab.training.worker import start_worker
 from collab.web import api, guard, pages, sign_in, sso
 from collab.web.areas import AREAS
 
@@ -62,8 +64,10 @@ def serve(site: Site, host: str, port: int, open_browser: bool = False) -> None:
         print("Other machines can reach this server. Put a TLS proxy before it.", file=sys.stderr)
     if open_browser and sys.stdout.isatty():
         Thread(target=webbrowser.open, args=[link or address], daemon=True).start()
+    share_cores()
     site.policy.start()
     score_finals(site)
+    start_worker(site)
     # No access log: an address can hold a one-time link.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, server_header=False, timeout_graceful_shutdown=3

@@ -31,10 +31,10 @@ def chromium():
 
 def download_backbones():
     """The one outside contact that is allowed, so it is made before a server is watched."""
-    from models.policy.backbones import Backbone
+    from models.pinned import Pinned
 
     for pinned in json.loads((STARTER_FOLDER / "policy.json").read_bytes())["backbones"].items():
-        Backbone(*pinned).folder()
+        Pinned(*pinned).folder()
 
 
 @contextmanager
@@ -117,6 +117,15 @@ class Clinician:
         self.page.get_by_label("Did the session help?").select_option(label=answer)
         self.button("Save outcome").click()
         expect(self.page.get_by_role("region", name="Outcome")).to_contain_text(answer)
+
+    def retrain(self, name):
+        """On the Retrain tab. Returns the job's row."""
+        self.button("Retrain").click()
+        self.page.get_by_label("Name of the new policy").fill(name)
+        self.button("Start").click()
+        job = self.page.locator(".jobs > li", has=self.page.get_by_role("heading", name=name))
+        expect(job).to_be_visible()
+        return job
 
     def clipboard(self):
         return self.page.evaluate("navigator.clipboard.readText()")

@@ -4,9 +4,11 @@ With `--scripted`, it serves the scripted policy.
 """
 
 import logging
+import os
 import sys
 
-from collab.settings import LOOPBACK_NAMES
+from collab.settings import LOOPBACK_NAMES, Settings
+from tests.subprocesses import run_first
 
 ALARM = "OUTSIDE CONTACT"
 LOOK_UPS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
@@ -24,9 +26,14 @@ def watch(event, arguments):
         raise OSError(ALARM)
 
 
-if __name__ == "__main__":
+def install():
     sys.addaudithook(watch)
     logging.basicConfig(level=logging.DEBUG)
+
+
+if __name__ == "__main__":
+    install()
+    os.environ |= run_first(Settings().home.parent, "tests.browser.watched")  # in the worker too
 
     from collab.cli import common, main
     from collab.site import Site
