@@ -61,7 +61,7 @@ def simulate(design: Design, trials: int, seed: int = 0) -> dict[str, float]:
 
 
 def _trial(design: Design, size: int, effect: float, rng: np.random.Generator) -> list[Difference]:
-    """Caseloads are uneven. Outcomes depend on clinician and baseline, and the sicker go missing."""
+    """Caseloads are uneven. Clinician and baseline sway the outcome; the sicker go missing."""
     arms, caseloads = [str(n) for n in range(design.arms)], 1 / np.arange(1, design.clinicians + 1)
     clinicians = rng.choice(design.clinicians, size, p=caseloads / caseloads.sum())
     blocks: dict[int, list[str]] = {}

@@ -1,9 +1,10 @@
 """What has been taken back since a backup was made, and a restore must not grant again."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import func, inspect, select, update
 from sqlalchemy.orm import Session
 
 from collab.accounts import shut_out
@@ -12,6 +13,7 @@ from collab.privacy.erasure import erase
 from collab.privacy.pseudonyms import Pseudonyms
 from storage.tables.core import Patient, User
 from storage.tables.privacy import Consent, Withdrawal
+from storage.tables.trials import Enrolment
 
 Columns = dict[str, Any]
 
@@ -21,6 +23,7 @@ class TakenBack:
     withdrawals: list[Columns]
     refusals: dict[str, Columns]
     """By the patient's pseudonym."""
+    left_trial: dict[str, datetime | None]
     disabled: set[str]
     """Users' pseudonyms. Like the patients', they match nobody in another site's backup."""
 
@@ -34,6 +37,7 @@ class TakenBack:
         return cls(
             [_columns(row) for row in db.scalars(select(Withdrawal))],
             {ids.patient(code): _columns(row) for row, code in db.execute(refusals)},
+            {ids.patient(code): at for code, at in _left_trials(db).items()},
             {ids.user(name) for name in db.scalars(select(User.name).where(User.disabled))},
         )
 
@@ -46,6 +50,9 @@ class TakenBack:
         withdrawn = {columns["pseudonym"] for columns in since}
         for patient in db.execute(select(Patient.id, Patient.code, Patient.code_key)).all():
             pseudonym = ids.patient(patient.code)
+            if left_at := self.left_trial.get(pseudonym):
+                theirs = update(Enrolment).filter_by(patient_id=patient.id)
+                db.execute(theirs.values(left_at=left_at))
             if pseudonym in withdrawn:
                 erase(db, patient.code_key)
             elif refusal := self.refusals.get(pseudonym):
@@ -56,6 +63,14 @@ class TakenBack:
             if ids.user(user.name) in self.disabled:
                 shut_out(db, user)
                 user.disabled = True
+
+
+def _left_trials(db: Session) -> dict[str, datetime | None]:
+    """The database being replaced is not upgraded first, so it may be older than trials."""
+    if not inspect(db.connection()).has_table(Enrolment.__tablename__):
+        return {}
+    left = select(Patient.code, Enrolment.left_at).join(Enrolment)
+    return dict(db.execute(left.where(Enrolment.left_at.is_not(None))).all())
 
 
 def _columns(row: Withdrawal | Consent) -> Columns:

@@ -32,7 +32,7 @@ def plan_trial(site: Site, actor: Actor, plan: Plan) -> Protocol:
     outcomes = (_for_rates if endpoint.binary else _for_scores)(plan, endpoint, alpha_each)
     if outcomes == power.MOST:
         raise Refused(
-            f"That would take over {power.MOST:,} patients in each arm. Plan for a larger difference."
+            f"That takes over {power.MOST:,} patients in each arm. Plan for a larger difference."
         )
     protocol = Protocol(
         plan=plan,

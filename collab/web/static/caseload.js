@@ -3,6 +3,7 @@
 import { about, call } from "./api.js";
 import { outcomeText } from "./dialogs.js";
 import { badge, day, fill, h, notice, numberIn, plural, region, today } from "./dom.js";
+import { trialConsent } from "./trials/taking_part.js";
 
 const CLOSED_SHOWN = 15;
 
@@ -55,10 +56,13 @@ export async function caseloadPage() {
   async function onsubmit(event) {
     event.preventDefault();
     try {
+      const asked = await trialConsent(code.value, task.value);
+      if (!asked) return;
       const id = await call("start_session", {
         code: code.value,
         planned_stages: numberIn(planned),
         task: task.value,
+        ...asked,
       });
       location.hash = `session/${encodeURIComponent(id)}`;
     } catch (error) {

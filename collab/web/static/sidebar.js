@@ -7,6 +7,7 @@ import { amendDialog, outcomeDialog, outcomeText } from "./dialogs.js";
 import { badge, button, check, day, fill, h, notice, region } from "./dom.js";
 import { phq9Summary } from "./phq9.js";
 import { card as privacyCard } from "./privacy/card.js";
+import { card as trialCard } from "./trials/taking_part.js";
 
 export function sidebar(sync) {
   const cautions = region("", (held) => cautionsCard(sync, held));
@@ -16,7 +17,7 @@ export function sidebar(sync) {
     (points) => points.length > 0 && card("Q across the stages", stagesChart(points)),
   );
   const outcome = region("", (outcomes, due) => due && outcomeCard(sync, outcomes));
-  const [privacy, team] = [privacyCard(sync), teamCard(sync)];
+  const [privacy, trial, team] = [privacyCard(sync), trialCard(sync), teamCard(sync)];
   function update() {
     const { view } = sync;
     const points = view.stages.map(({ number, draft_q, final_q }) => ({
@@ -29,9 +30,10 @@ export function sidebar(sync) {
     chart.show(points.filter((point) => (point.draft_q ?? point.final_q) !== null));
     outcome.show(view.outcomes, view.committed > 0 || view.randomised);
     privacy.update();
+    trial.update();
     team.update();
   }
-  const cards = [privacy.element, cautions, earlier, chart, outcome, team.element];
+  const cards = [privacy.element, trial.element, cautions, earlier, chart, outcome, team.element];
   return { element: h("aside.stack", cards), update };
 }
 

@@ -7,6 +7,7 @@ import { button, check, day, dialog, fill, h, notice } from "../dom.js";
 export async function trialConsent(code, task) {
   const { trial, arms } = await call("trial_on_offer", { code, task });
   if (!trial) return {};
+  if (document.querySelector("dialog[open]")) return null; // a double click asks once
   const [yes, no] = [0, 1].map(() => h("input", { type: "radio", name: "trial", required: true }));
   const question = h("p.prose", `Has ${code} agreed to take part in the trial “${trial}”?`);
   let answer = null;
