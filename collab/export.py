@@ -101,6 +101,11 @@ def export_summary(manifest: Manifest) -> list[str]:
             "Ids are pseudonyms, dates are shifted, and names and numbers are masked. "
             "Masking can miss things: read the file before you share it."
         )
+    if unread := manifest["masked_unread"]:
+        lines.append(
+            f"Doubtful words masked unread: {unread:,}. Many are no names. "
+            "Each further export, unless of a snapshot, clears more of them."
+        )
     return lines
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 from typing import Any
 
 from collab.diff import edited_span
@@ -15,6 +16,7 @@ from storage.tables.privacy import AdverseEvent, Consent, HiddenPhrase
 
 Record = dict[str, Any]
 FORMAT_VERSION = 1
+_split = cache(str.split)
 
 
 def session_record(
@@ -31,7 +33,8 @@ def session_record(
         "task": task.name,
         "patient": session.patient.code,
         "clinician": session.clinician.name,
-        **_fields(session, "policy arm status planned_stages created_at closed_at due_on"),
+        **_fields(session, "policy arm arm_probability status planned_stages"),
+        **_fields(session, "created_at closed_at due_on"),
         "cautions": session.patient.cautions,
         "consent": _fields(consent, "training rating export given_on"),
         "outcome": outcome,
@@ -145,5 +148,5 @@ def _entry(row: Any, names: str) -> Record:
 def _fields(row: object, names: str) -> Record:
     return {
         name: value.isoformat() if isinstance(value := getattr(row, name), date) else value
-        for name in names.split()
+        for name in _split(names)
     }

@@ -1,42 +1,50 @@
 """Unit vectors for whole texts, for tools that learn from arrays. An empty text gives zeros."""
 
-from collections.abc import Callable, Sequence
+from collections import OrderedDict
+from collections.abc import Sequence
 
 import numpy as np
-from safetensors import safe_open
 
+from models.bert import Array, Bert
 from models.pinned import MEANING
 
-Embed = Callable[[Sequence[str]], np.ndarray]
 WIDTH = 384
+REMEMBERED = 50_000
+"""Texts whose vectors are kept, in about 100 MB."""
 
 
-def sentence_embedder() -> Embed:
-    """The sentence model itself, which reads a text's first 512 tokens."""
-    import torch
+class Embedder:
+    """The sentence model, which reads a text's first 512 tokens.
 
-    from models.policy.measures import Meaning
+    With `by_words`, the mean of its word vectors: far faster, and blind to the order of words.
+    """
 
-    meaning = Meaning()
+    def __init__(self, by_words: bool) -> None:
+        self._bert, self._tokenizer = Bert(MEANING), MEANING.tokenizer()
+        self._by_words = by_words
+        self._known = OrderedDict[str, Array]()
 
-    def embed(texts: Sequence[str]) -> np.ndarray:
-        distinct = [text for text in dict.fromkeys(texts) if text]
-        with torch.no_grad():
-            vectors = dict(zip(distinct, meaning(distinct), strict=True))
-        return np.stack([vectors[t].float().numpy() if t else np.zeros(WIDTH, "f") for t in texts])
+    def __call__(self, texts: Sequence[str]) -> Array:
+        """(texts, WIDTH). A text that was embedded lately is not embedded again."""
+        known = self._known
+        known[""] = np.zeros(WIDTH, np.float32)
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            sums = self._word_sums(new) if self._by_words else self._state_sums(new)
+            units = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
+            known.update(zip(new, map(np.copy, units), strict=True))
+        for text in texts:
+            known.move_to_end(text)
+        vectors = np.array([known[text] for text in texts])
+        while len(known) > REMEMBERED:
+            known.popitem(last=False)
+        return vectors
 
-    return embed
+    def _state_sums(self, texts: list[str]) -> Array:
+        longest = self._bert.config["max_position_embeddings"]
+        encoded = self._tokenizer.encode_batch_fast(texts)
+        return self._bert.summed([each.ids[:longest] for each in encoded])
 
-
-def word_embedder() -> Embed:
-    """The mean of that model's word vectors: far faster, and blind to the order of words."""
-    with safe_open(MEANING.file("model.safetensors"), "np") as file:
-        words = file.get_tensor("embeddings.word_embeddings.weight")
-    tokenizer = MEANING.tokenizer()
-
-    def embed(texts: Sequence[str]) -> np.ndarray:
-        encoded = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-        sums = np.stack([words[each.ids].sum(0) for each in encoded])
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
-
-    return embed
+    def _word_sums(self, texts: list[str]) -> Array:
+        words = self._bert.weights["embeddings.word_embeddings.weight"]
+        encoded = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return np.array([words[each.ids].sum(0) for each in encoded])

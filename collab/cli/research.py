@@ -43,6 +43,9 @@ Policy = Annotated[str | None, Option("--policy", help="Only sessions begun with
 Identified = Annotated[
     bool, Option("--identified", help="Keep real names, ids and dates. Audited.")
 ]
+Mapping = Annotated[
+    list[str] | None, Option("--map", help="COLUMN=HEADER, as in draft=Message. Repeatable.")
+]
 
 
 @app.command("import")
@@ -52,17 +55,14 @@ def import_(
     ],
     task: Annotated[str | None, Option(help="The task of the file's sessions.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Check it, and store nothing.")] = False,
-    mapping: Annotated[
-        list[str] | None, Option("--map", help="COLUMN=HEADER, as in draft=Message. Repeatable.")
-    ] = None,
+    mapping: Mapping = None,
     correct: Annotated[
         bool, Option("--correct", help="Outcomes imported alone may replace earlier ones.")
     ] = False,
     encoding: Encoding = None,
 ) -> None:
     """Add a file's sessions, or its outcomes alone. All or nothing."""
-    headers = {name.lower(): header for name, header in _pairs("--map", mapping)}
-    options = Options(task=task, mapping=headers, encoding=encoding, correct=correct)
+    options = reading_options(mapping, encoding, task=task, correct=correct)
     report = import_file(_site_for_bulk(), COMMAND_LINE, file, options, dry_run)
     print(report.summary, *report.notes, sep="\n")
     if report.attests:
@@ -159,6 +159,11 @@ def list_tasks() -> None:
         best = task["highest" if task["higher_is_better"] else "lowest"]
         scale = f"{task['outcome_type']} {task['lowest']:g} to {task['highest']:g}, best {best:g}"
         print(task["name"], scale, f"{task['sessions']} sessions", sep="\t")
+
+
+def reading_options(mapping: list[str] | None, encoding: str | None, **more: Any) -> Options:
+    headers = {name.lower(): header for name, header in _pairs("--map", mapping)}
+    return Options(mapping=headers, encoding=encoding, **more)
 
 
 def _site_for_bulk() -> Site:

@@ -20,7 +20,7 @@ from collab.privacy.pseudonyms import Pseudonyms
 from collab.privacy.readings import Readings, unavailable
 from collab.privacy.stand_ins import StandIns, spelling
 from collab.site import Site
-from models.privacy.codes import code_in, names_in_label, phrases_in
+from models.privacy.codes import code_in, lowered, names_in_label, phrases_in
 from models.privacy.found import Found
 from models.privacy.lexicon import lexicon, unaccented
 from models.privacy.names import used_as_name
@@ -54,6 +54,7 @@ class Mask:
         self._masker, self._owner, self._code, self._found = masker, owner, code, found
         self._phrases = phrases
         self._masked: dict[str, str] = {}
+        self._lower_code = lowered(code)
         self.patient = masker.ids.patient(code)
         as_person = Counter(names_in_label(code))  # less each use as a place
         day_first = False
@@ -76,22 +77,22 @@ class Mask:
 
     def text(self, text: str) -> str:
         """`text` as anyone but the patient's clinicians may see it."""
-        if text not in self._masked:
-            pieces, done = [], 0
-            for change in self.changes(text):
-                pieces += [text[done : change.start], change.stand_in]
-                done = change.end
-            self._masked[text] = "".join(pieces) + text[done:]
-        return self._masked[text]
+        if (masked := self._masked.get(text)) is None:
+            masked = text
+            for start, end, _, stand_in in reversed(self.changes(text)):
+                masked = masked[:start] + stand_in + masked[end:]
+            self._masked[text] = masked
+        return masked
 
     def changes(self, text: str) -> list[Change]:
         """What `text` replaces, in order."""
         found = self._found.get(text)
-        if found is None:
-            found = self._masker.search(text)
+        if found is None and (found := self._masker.search(text)):
             self._masker.readings.settle((self._owner, f.question) for f in found if f.question)
+        more = code_in(text, self._code) if self._lower_code in lowered(text) else []
+        if not (found or more or self._names or self._phrases):
+            return []
         hidden = [one for doubt in found if (one := self._settled(text, doubt))]
-        more = code_in(text, self._code)
         if self._names and self._has_name_left(text, hidden):
             more += used_as_name(text, self._names)
         if self._phrases:
@@ -164,11 +165,11 @@ class Masker:
         codes = db.execute(select(Patient.id, Patient.code).where(Patient.id.in_(wanted)))
         return {at: Mask(self, at, code, found[at], phrases[at]) for at, code in codes}
 
-    def outside(self, code: str, texts: Iterable[str]) -> Mask:
+    def outside(self, code: str, texts: Iterable[str], phrases: Sequence[str] = ()) -> Mask:
         """For the texts of someone who is not in the database. Nothing about them is stored."""
         found = {text: self.search(text) for text in texts}
         self._read([(None, found)])
-        return Mask(self, None, code, found)
+        return Mask(self, None, code, found, phrases)
 
     def _read(self, found: Iterable[tuple[int | None, Mapping[str, list[Found]]]]) -> None:
         self.readings.settle(

@@ -46,6 +46,13 @@ def _status(cell: object) -> str | None:
     return _STATUSES.get(bare(word))
 
 
+def _chance(cell: object) -> float | None:
+    value = cells.number(cell)
+    if value is not None and not 0 < value <= 1:
+        raise ValueError("must be above 0 and at most 1")
+    return value
+
+
 def _unless_missing(cell: object) -> str | None:
     text = cells.text(cell).strip()
     return None if text.casefold() in cells.MISSING else text
@@ -65,6 +72,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "stages": _whole(1, MAX_SESSION_STAGES),
     "status": _status,
     **dict.fromkeys(("task", "policy"), _label),
+    "arm_probability": _chance,
     **dict.fromkeys(("phq9_total", "followup_phq9"), _whole(0, 27)),
     **dict.fromkeys((*PHQ9_ITEMS, "followup_phq9_item9"), _whole(0, 3)),
     **dict.fromkeys(

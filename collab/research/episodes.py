@@ -7,7 +7,7 @@ import numpy as np
 
 from collab.errors import Refused
 from collab.records import Record
-from models.embedding import WIDTH, Embed
+from models.embedding import WIDTH, Embedder
 from storage.files.writer import batches
 
 SHAPES: dict[str, tuple[int, ...]] = {
@@ -21,7 +21,7 @@ UNKNOWN = -1
 
 
 def episodes(
-    records: Iterable[Record], embed: Embed, left_out: Counter[str]
+    records: Iterable[Record], embed: Embedder, left_out: Counter[str]
 ) -> Iterator[dict[str, np.ndarray]]:
     tasks = set()
     for batch in batches(records, 100):

@@ -52,7 +52,7 @@ def _table(ending: str, out: Output, records: Iterable[Record]) -> None:
 
 
 def _wide(out: Output, records: Iterable[Record]) -> None:
-    columns, rows = wide_table(with_stages(records, out.left_out))
+    columns, rows = wide_table(with_stages(records, out.left_out, or_randomised=True))
     write_table(out.path, out.path.suffix.lower(), columns, out.counted(rows))
 
 
@@ -63,11 +63,11 @@ def _preferences(out: Output, records: Iterable[Record]) -> None:
 
 def _arrays(by_words: bool, out: Output, records: Iterable[Record]) -> None:
     from collab.research.episodes import SHAPES, episodes  # imports NumPy
-    from models import embedding
+    from models.embedding import Embedder
 
     out.versions["embedding"] = f"{MEANING.name}@{MEANING.revision}"
     try:
-        embed = embedding.word_embedder() if by_words else embedding.sentence_embedder()
+        embed = Embedder(by_words)
     except OSError as error:
         raise Refused(f"The embedding model could not be loaded: {error}") from None
     parts = episodes(with_stages(records, out.left_out), embed, out.left_out)

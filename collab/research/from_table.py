@@ -22,7 +22,7 @@ from collab.research.incoming import MAX_SESSION_STAGES, NewSession, NewStage, T
 from collab.research.tables import PHQ9_ITEMS
 from collab.tasks import DEFAULT_TASK, Definition
 
-_AS_NAMED = {"patient", "arm", "status", "policy", "closed_at"}
+_AS_NAMED = {"patient", "arm", "arm_probability", "status", "policy", "closed_at"}
 _OF_THE_SESSION = {*_AS_NAMED, "task", "started_at", *(f"consent_{each}" for each in PURPOSES)}
 _PHQ9 = {"phq9_total", *PHQ9_ITEMS}
 _ENDING = {*OUTCOMES, *OUTCOME_DATES}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, FiniteFloat
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, FiniteFloat
 
 from collab.errors import Refused
 from collab.names import tidy_name
@@ -148,6 +148,7 @@ class NewSession:
     clinician: Label | None = None
     policy: Label | None = None
     arm: Label | None = None
+    arm_probability: Annotated[float, Field(gt=0, le=1)] | None = None
     status: Status | None = None
     planned_stages: int | None = None
     end_reason: str = ""

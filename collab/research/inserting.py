@@ -124,6 +124,7 @@ class Inserter:
             "clinician_id": self.users[session.clinician],
             "policy": session.policy or POLICY,
             "arm": session.arm,
+            "arm_probability": session.arm_probability,
             "status": status,
             "planned_stages": planned,
             "due_on": session.due_on or self.run.created_at.date(),

@@ -64,7 +64,8 @@ def _stated(
     """Each measure's row in the file and in the database. A pseudonym names a session too."""
     tasks = {task.id: definition(task) for task in db.scalars(select(Task))}
     begun = exists().where(Stage.session_id == EditSession.id, Stage.committed_at.is_not(None))
-    listed = select(EditSession.id, EditSession.task_id).where(begun)
+    randomised = EditSession.arm_probability.is_not(None)
+    listed = select(EditSession.id, EditSession.task_id).where(begun | randomised)
     if task_name:
         listed = listed.where(EditSession.task_id == find_task(db, task_name).id)
     task_of, real_ids = dict(db.execute(listed).all()), by_pseudonym(db)

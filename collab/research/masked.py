@@ -24,15 +24,15 @@ def mask_record(record: Record, mask: Mask, ids: Pseudonyms) -> None:
         for field in _OF_UNMASKED_TEXT.intersection(entry):
             del entry[field]
         for field, value in entry.items():
-            if type(value) not in _MAY_HOLD_TEXT or not value or field in _LABELS:
+            if (kind := type(value)) not in _MAY_HOLD_TEXT or not value or field in _LABELS:
                 continue
-            if type(value) is dict:
+            if kind is dict:
                 within(value)
-            elif type(value) is list:
+            elif kind is list:
                 among(value)
-            elif field[-3:] == "_at":
+            elif (ending := field[-3:]) == "_at":
                 entry[field] = (datetime.fromisoformat(value) + shift).isoformat()
-            elif field[-3:] == "_on":
+            elif ending == "_on":
                 entry[field] = (date.fromisoformat(value) + shift).isoformat()
             else:
                 entry[field] = _user(ids, value) if field in _USERS else text(value)

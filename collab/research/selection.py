@@ -38,7 +38,7 @@ Status = Literal["open", "finished", "abandoned"]
 Conditions = list[ColumnElement[bool]]
 Day = Annotated[date, Field(lt=date(9999, 1, 1))]
 COUNTS = ("sessions", "stages", "with_outcome", "open", "finished", "abandoned")
-BATCH = 400
+BATCH = 200
 
 
 class Selection(BaseModel):

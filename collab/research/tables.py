@@ -30,7 +30,7 @@ _SESSION: Columns = {
     "consent_training": int,
     "consent_rating": int,
 }
-_WHO: Columns = dict.fromkeys(("patient", "clinician", "arm"), str)
+_WHO: Columns = {"patient": str, "clinician": str, "arm": str, "arm_probability": float}
 COLUMNS: Columns = {
     **{"session": str, "stage": int, **_TEXTS, "outcome": float},
     **{**_WHO, "stages": int, "status": str, **_FOLLOW_UP},
@@ -48,14 +48,20 @@ MAX_WIDE_CELLS = 30_000_000
 PROMPT_HISTORY = 5
 
 
-def with_stages(records: Iterable[Record], left_out: Counter[str]) -> Iterator[Record]:
-    """The records with only their committed stages, and only those that have any."""
+def with_stages(
+    records: Iterable[Record], left_out: Counter[str], or_randomised: bool = False
+) -> Iterator[Record]:
+    """The records with only their committed stages, and only those that have any.
+
+    A trial counts everyone who was randomised, so `or_randomised` keeps those without.
+    """
     for record in records:
         stages = committed(record)
         left_out["stages not committed"] += len(record["stages"]) - len(stages)
-        left_out["sessions with no committed stage"] += not stages
+        kept = stages or (or_randomised and record["arm_probability"])
+        left_out["sessions with no committed stage"] += not kept
         left_out["adverse events (JSON Lines has them)"] += len(record["adverse_events"])
-        if stages:
+        if kept:
             yield record | {"stages": stages}
 
 
@@ -135,6 +141,7 @@ def _prompt(earlier: list[Record], stage: Record) -> str:
 def _session_cells(record: Record) -> Record:
     names = ("session", "patient", "clinician", "arm", "status", "task", "policy", "closed_at")
     return {name: record[name] for name in names} | {
+        "arm_probability": record["arm_probability"],
         "started_at": record["created_at"],
         "consent_training": int(record["consent"]["training"]),
         "consent_rating": int(record["consent"]["rating"]),

@@ -12,11 +12,16 @@ _LABELLED = re.compile(r"(?i:\b(?:patient|pt|participant|client|id)[ :#]+)\Z")
 _CONTINUES = re.compile(rf"\w|[.,:/]\d|{UNIT}")
 
 
+def lowered(text: str) -> str:
+    """In lower case, with every character in its place."""
+    return text.replace("İ", "I").lower()
+
+
 def code_in(text: str, code: str) -> list[Found]:
     """Where the text mentions the code. Alone, "10" or "as" is just a word, and is left."""
-    lowered, wanted = (part.replace("İ", "I").lower() for part in (text, code))  # keeps offsets
+    lower, wanted = lowered(text), lowered(code)
     found, end = [], 0
-    while wanted and (start := lowered.find(wanted, end)) >= 0:
+    while wanted and (start := lower.find(wanted, end)) >= 0:
         end = start + len(wanted)
         if text[start - 1 : start].isalnum() or _CONTINUES.match(text, end):
             continue

@@ -2,6 +2,14 @@
 
 import re
 
+import regex
+
+
+def ending(pattern: str) -> regex.Pattern[str]:
+    """Its `match` works backwards from the end of a text, instead of trying every start."""
+    return regex.compile(pattern, regex.REVERSE)
+
+
 _TITLES = r"dr|mr|mrs|ms|mx|prof|rev|sr|sra|mme|herr|frau"
 _ROLES = r"professor|doctor|nurse|pastor|rabbi|imam|coach|sir|aunt|auntie|aunty|uncle"
 _GREETINGS = (
@@ -17,33 +25,31 @@ _RELATIONS = (
 _SIGN_OFFS = r"regards|sincerely|wishes|best|warmly|take[ ]care|cheers|love"
 CUE_WORDS = frozenset(f"{_TITLES}|{_ROLES}|miss".split("|"))
 
-TITLE = re.compile(rf"\b(?:(?i:{_TITLES})\b\.?[ ]?|(?:Miss|{_ROLES.title()})[ ])(?:[A-Z]\.[ ]?)*\Z")
-COMMON_NOUN = re.compile(r"(?i:\b(?:your|his|her|their|my|the|a)[ ](?:dr|ms)\.[ ]?)\Z")
+TITLE = ending(rf"\b(?:(?i:{_TITLES})\b\.?[ ]?|(?:Miss|{_ROLES.title()})[ ])(?:[A-Z]\.[ ]?)*")
+COMMON_NOUN = ending(r"(?i:\b(?:your|his|her|their|my|the|a)[ ](?:dr|ms)\.[ ]?)")
 """Here a full stop may end the sentence: "See your Dr. Avoid caffeine"."""
-INTRODUCTION = re.compile(
-    rf"(?i:\b(?:{_GREETINGS}|{_RELATIONS}|{_ROLES}|named|name[ ]is|name:)[ ]+)\Z"
-)
-LOOSE_INTRODUCTION = re.compile(
+INTRODUCTION = ending(rf"(?i:\b(?:{_GREETINGS}|{_RELATIONS}|{_ROLES}|named|name[ ]is|name:)[ ]+)")
+LOOSE_INTRODUCTION = ending(
     rf"(?i:\b(?:(?:{_GREETINGS}|{_SIGN_OFFS}),\s+|{_RELATIONS}(?:,[ ]|[ ]\()"
-    r"|(?:patient|pt|cc):[ ]+))\Z"
+    r"|(?:patient|pt|cc):[ ]+))"
 )
-LEADS_TO_PERSON = re.compile(
+LEADS_TO_PERSON = ending(
     r"(?i:\b(?:with|to|from|and|or|for|about|at|that|if|when|think|tell|told|ask(?:ed)?|call(?:ed)?"
     r"|text(?:ed)?|ring|rang|phoned?|see|saw|met|meet|visit(?:ed)?|invited?|miss(?:es)?|thank|let"
-    r"|could|can|would|did|does|is|has|said|because|but|w)[ ])\Z"
+    r"|could|can|would|did|does|is|has|said|because|but|w)[ ])"
 )
-SURELY_PERSON = re.compile(
+SURELY_PERSON = ending(
     r"(?i:\b(?:tell|told|ask(?:ed)?|texted|rang|phoned|met|invited?|remind(?:ed)?"
     r"|(?:spoke|speak|talk(?:ed)?)[ ](?:to|with)"
-    r"|(?:lives?|argued|coffee|lunch|dinner|stay(?:s|ed|ing)?)[ ]with)[ ])\Z"
+    r"|(?:lives?|argued|coffee|lunch|dinner|stay(?:s|ed|ing)?)[ ]with)[ ])"
 )
-LEADS_TO_PLACE = re.compile(
+LEADS_TO_PLACE = ending(
     r"\b(?:in|near|(?:mov\w+|relocated|dr[io]ve|fl[ye]w?|trip)[ ]to"
-    r"|(?i:street|st|road|rd|avenue|ave|lane|drive|close|blvd)\.?,)[ ]\Z"
+    r"|(?i:street|st|road|rd|avenue|ave|lane|drive|close|blvd)\.?,)[ ]"
 )
-LEADS_TO_MONTH = re.compile(
+LEADS_TO_MONTH = ending(
     r"(?i:\b(?:in|since|until|till|by|of|last|next|this|early|late|mid|before|after|from|during"
-    r"|through|for)[ -])\Z"
+    r"|through|for)[ -])"
 )
 ACTS = re.compile(
     r"['’]s\b|,[ ](?:you|please|I)\b|[ ](?:is|was|has|had|does|did|will|would|can|could|should|and"
@@ -59,11 +65,11 @@ TAKES_OBJECT = re.compile(
     r"|my|his|her|them|up|off|down|out|things|there|be|not|one|two|any|some|what|how|when|where)\b"
 )
 """After this, the word is a verb: "Hope you slept", "Mark the day"."""
-DETERMINER = re.compile(
+DETERMINER = ending(
     r"(?i:\b(?:an?|the|your|my|his|her|their|our|some|any|no|one|this|of|\d+|\w+['’]s)[ ]"
-    r"(?:\w+[ ])?|\b(?:be|being|at|before|until)[ ])\Z"
+    r"(?:\w+[ ])?|\b(?:be|being|at|before|until)[ ])"
 )
-SIGNATURE_DASH = re.compile(r"(?:[.!?\n][ ]*|[ ])[-–—~]{1,2}[ ]?\Z")
+SIGNATURE_DASH = ending(r"(?:[.!?\n][ ]*|[ ])[-–—~]{1,2}[ ]?")
 CAPITAL_BEFORE = re.compile(r"\b[A-Z][a-z]+[ ]\Z")
 TOWN_ENDINGS = frozenset(
     """bay beach bridge city creek falls forest green grove harbor harbour heath heights hill hills
@@ -72,11 +78,11 @@ TOWN_ENDINGS = frozenset(
 )
 ENDS = re.compile(r"[ ]*(?:[,.!?:;)\n-]|\Z)")
 DOSED = re.compile(r"(?:[ ](?:XR|XL|SR|ER))?[ ]\(?\d[\d.]*[ ]?(?i:mg|mcg|µg|iu|ml|units)\b")
-GIVEN_TO = re.compile(r"(?i:\b(?:g[ai]ves?|giving|given|offered)[ ])\Z")
-PRESCRIBED = re.compile(r"(?i:\b(?:prescribed|started[ ]on|doses?[ ]of|mg(?:[ ]of)?)[ ])\Z")
-ABOUT_DRUGS = re.compile(
+GIVEN_TO = ending(r"(?i:\b(?:g[ai]ves?|giving|given|offered)[ ])")
+PRESCRIBED = ending(r"(?i:\b(?:prescribed|started[ ]on|doses?[ ]of|mg(?:[ ]of)?)[ ])")
+ABOUT_DRUGS = ending(
     r"(?i:\b(?:on|takes|taking|tried|try|stopp?(?:ed)?|start(?:ed)?|continue|increase|reduce"
-    r"|switch(?:ed)?[ ](?:to|from))[ ](?:\w+(?:,|[ ]and|[ ]or)[ ]){0,3})\Z"
+    r"|switch(?:ed)?[ ](?:to|from))[ ](?:\w+(?:,|[ ]and|[ ]or)[ ]){0,3})"
 )
 PUBLIC = re.compile(
     r"(?i:st\.?[ ]john['’]?s[ ]wort|trevor[ ]project|beyond[ ]blue|veterans[ ]crisis"

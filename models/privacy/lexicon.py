@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
 from importlib import import_module
+from itertools import filterfalse
 from pathlib import Path
 
 from models.pinned import JUDGE
@@ -115,7 +116,7 @@ def lexicon() -> Lexicon:
 def unaccented(word: str) -> str:
     if word.isascii():
         return word
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    return "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFD", word)))
 
 
 def _less_a_letter(word: str) -> list[str]:

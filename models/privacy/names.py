@@ -30,9 +30,10 @@ def names(text: str, worth_a_look: Set[str]) -> Iterator[Found]:
         follows = last and match and match.start() == last.end + 1 and text[last.end] in " -"
         if not match or not (follows or match[0] in worth_a_look):
             continue
+        if _is_exempt(match):
+            continue
         word = Word(match)
-        found = (_next_part(word, last) if follows and last else None) or _judge(word)
-        if found and not _is_exempt(text, word):
+        if found := (_next_part(word, last) if follows and last else None) or _judge(word):
             if not follows:
                 yield from _first_part(text, found)
             yield found
@@ -50,12 +51,12 @@ def _places(text: str, word: str) -> Iterator[int]:
 
 def used_as_name(text: str, known: Set[str]) -> Iterator[Found]:
     """Where words that are `known` to name someone do so again, as "rose" does not always."""
-    for word in (Word(m) for m in WORD.finditer(text) if unaccented(m[0].lower()) in known):
-        if _is_month(word) or _is_exempt(text, word):
+    for match in (m for m in WORD.finditer(text) if unaccented(m[0].lower()) in known):
+        if _is_month(word := Word(match)) or _is_exempt(match):
             continue
         opens = word.capital and not cues.TAKES_OBJECT.match(word.after)
-        cued = cues.SPEAKS.match(word.after) or cues.SURELY_PERSON.search(word.before)
-        cued = cued or cues.INTRODUCTION.search(word.before)
+        cued = cues.SPEAKS.match(word.after) or cues.SURELY_PERSON.match(word.before)
+        cued = cued or cues.INTRODUCTION.match(word.before)
         if word.sort not in ORDINARY or word.stands_out or opens or cued:
             yield word.found()
 
@@ -76,14 +77,14 @@ def _judge(word: Word) -> Found | None:
 
 
 def _is_titled(word: Word) -> bool:
-    if word.lower in cues.CUE_WORDS or not cues.TITLE.search(word.before):
+    if word.lower in cues.CUE_WORDS or not cues.TITLE.match(word.before):
         return False
     if word.lower in _GRAMMAR:
         return word.text in ("He", "Do", "So", "An", "To") and "." not in word.before[-2:]
     if word.sort not in ORDINARY:
         return True
     if word.text[0].isupper():
-        plain = word.lower not in lexicon().names and cues.COMMON_NOUN.search(word.before)
+        plain = word.lower not in lexicon().names and cues.COMMON_NOUN.match(word.before)
         return not plain and not word.before.endswith(("MS ", "MS. ", "SR ", "SR. "))
     if word.sort is Sort.WORD:
         return word.lower not in lexicon().advice and word.before[-2:] != ". "
@@ -99,7 +100,7 @@ def _short_name(word: Word) -> Found | None:
 def _plain_word(word: Word) -> Found | None:
     if not word.capital:
         return None
-    if cues.INTRODUCTION.search(word.before) and word.stands_out:
+    if cues.INTRODUCTION.match(word.before) and word.stands_out:
         return word.found(0 if word.before[-2].islower() and _alone(word) else POSSIBLE)
     if not (word.stands_out and _alone(word)):
         return None
@@ -107,7 +108,7 @@ def _plain_word(word: Word) -> Found | None:
     if following and lexicon().sort(following[1].lower()) not in ORDINARY:
         return None  # it stands or falls with that word, as its `_first_part`
     # Most of these only begin a sentence after a missing full stop.
-    before = word.placed_like_name or cues.LEADS_TO_PLACE.search(word.before)
+    before = word.placed_like_name or cues.LEADS_TO_PLACE.match(word.before)
     after = cues.ENDS.match(word.after) or word.after[:1] in "'’"
     return word.found(UNLIKELY) if before or after or word.lower in lexicon().names else None
 
@@ -118,9 +119,9 @@ def _word_or_name(word: Word) -> Found | None:
     if word.stands_out:
         verb = word.before.endswith(", ") and cues.TAKES_OBJECT.match(word.after)
         return None if verb else word.found(0 if given and _alone(word) else POSSIBLE)
-    if cues.INTRODUCTION.search(word.before) and given:
+    if cues.INTRODUCTION.match(word.before) and given:
         return word.found(0 if lean < OFTEN_A_NAME or cues.ENDS.match(word.after) else POSSIBLE)
-    if cues.LOOSE_INTRODUCTION.search(word.before) and given and cues.ENDS.match(word.after):
+    if cues.LOOSE_INTRODUCTION.match(word.before) and given and cues.ENDS.match(word.after):
         return word.found(0 if word.capital else POSSIBLE)
     if word.capital and given and re.match(r"[ ][A-Z][a-z]", word.after):
         return word.found(POSSIBLE)
@@ -134,7 +135,7 @@ def _word_or_name(word: Word) -> Found | None:
         )
     if not word.placed_like_name:
         return None
-    if given and (cues.SPEAKS.match(word.after) or cues.SURELY_PERSON.search(word.before)):
+    if given and (cues.SPEAKS.match(word.after) or cues.SURELY_PERSON.match(word.before)):
         return word.found(0 if lean < OFTEN_A_NAME or word.capital else POSSIBLE)
     if word.capital:
         return word.found(LIKELY if given else POSSIBLE)
@@ -145,21 +146,21 @@ def _no_word(word: Word) -> Found | None:
     """A name, a firm, a drug, jargon or a typing slip."""
     if word.after[:1].isdigit() and word.sort is Sort.NAME and len(word.text) > 3:
         return word.found()
-    dosed = cues.DOSED.match(word.after) and not cues.GIVEN_TO.search(word.before)
-    if dosed or word.after[:1].isdigit() or cues.PRESCRIBED.search(word.before):
+    dosed = cues.DOSED.match(word.after) and not cues.GIVEN_TO.match(word.before)
+    if dosed or word.after[:1].isdigit() or cues.PRESCRIBED.match(word.before):
         return word.found(UNLIKELY) if word.sort is Sort.NAME else None
     acronym = word.text.isupper() and len(word.text) <= 5
     familiar = lexicon().lean(word.lower) < NEVER_A_WORD and len(word.text) > 2
     if word.sort is Sort.NAME and (word.capital or familiar or not word.text.isascii()):
         return word.found()
-    introduced = any(c.search(word.before) for c in (cues.INTRODUCTION, cues.LOOSE_INTRODUCTION))
+    introduced = any(c.match(word.before) for c in (cues.INTRODUCTION, cues.LOOSE_INTRODUCTION))
     if introduced and (word.capital or word.sort is Sort.NAME) and not acronym:
         return word.found()
     if word.capital and re.match(r"-[a-z]{2,4}\b(?<!-ish)(?<!-free)(?<!-like)", word.after):
         return word.found()  # as in "Ji-ho"
     if acronym:
         return word.found(POSSIBLE if word.sort is Sort.NAME else UNLIKELY)
-    if cues.ABOUT_DRUGS.search(word.before) or not lexicon().is_rare(word.lower):
+    if cues.ABOUT_DRUGS.match(word.before) or not lexicon().is_rare(word.lower):
         return word.found(LIKELY if word.sort is Sort.NAME else POSSIBLE)
     if word.capital or introduced or word.sort is Sort.NAME:
         return word.found(LIKELY)
@@ -179,7 +180,7 @@ def _first_part(text: str, name: Found) -> Iterator[Found]:
     if capital and text[name.start].isupper() and (match := WORD.match(text, capital.start())):
         word = Word(match)
         leads = (cues.INTRODUCTION, cues.LEADS_TO_PERSON, cues.SURELY_PERSON)  # "Hi", "Ask"
-        cue = word.lower in _GRAMMAR | cues.CUE_WORDS or any(c.search(capital[0]) for c in leads)
+        cue = word.lower in _GRAMMAR | cues.CUE_WORDS or any(c.match(capital[0]) for c in leads)
         if word.stands_out and word.sort in (Sort.WORD, Sort.BOTH) and not cue:
             yield name._replace(start=word.start, end=word.end)
 
@@ -206,7 +207,7 @@ def _next_part(word: Word, last: Found) -> Found | None:
 def _is_bare(word: Word) -> bool:
     """It has no article, as a noun would, and no object, as a verb would."""
     verb = cues.TAKES_OBJECT.match(word.after) and not word.after.startswith(" to ")
-    return not (verb or word.before.endswith("-") or cues.DETERMINER.search(word.before))
+    return not (verb or word.before.endswith("-") or cues.DETERMINER.match(word.before))
 
 
 def _alone(word: Word) -> bool:
@@ -215,14 +216,15 @@ def _alone(word: Word) -> bool:
 
 
 def _is_month(word: Word) -> bool:
-    return word.lower in MONTH_WORDS and bool(cues.LEADS_TO_MONTH.search(word.before))
+    return word.lower in MONTH_WORDS and bool(cues.LEADS_TO_MONTH.match(word.before))
 
 
-def _is_exempt(text: str, word: Word) -> bool:
+def _is_exempt(word: re.Match[str]) -> bool:
     """It begins a contraction, as in "Don't", or is part of a public name."""
-    if word.after[:2].lower() in ("'t", "’t"):
+    text, (start, end) = word.string, word.span()
+    if text[end : end + 2].lower() in ("'t", "’t"):
         return True
-    if word.lower not in cues.PUBLIC_WORDS:
+    if word[0].lower() not in cues.PUBLIC_WORDS:
         return False
-    nearby = cues.PUBLIC.finditer(text, max(0, word.start - 12), word.end + NEAR)
-    return any(found.start() <= word.start < found.end() for found in nearby)
+    nearby = cues.PUBLIC.finditer(text, max(0, start - 12), end + NEAR)
+    return any(found.start() <= start < found.end() for found in nearby)

@@ -15,18 +15,20 @@ _PLAIN = str.maketrans("\u00a0\u2007\u2009\u202f\u2010\u2011\u2012\u2212", "    
 """The spaces and hyphens that a word processor puts in numbers and after titles."""
 _NO_SIGNS = frozenset[str]()
 _TRIGGERS = TRIGGERS | cues.CUE_WORDS
-_INNER_CAPITAL = re.compile(r"[ ](?<=[^\W\d][ ]|[,;&][ ])([A-ZÀ-Þ][^\W\d_]+)")
+_INNER_CAPITAL = re.compile(r"[A-ZÀ-Þ](?<=[^\W\d][ ].|[,;&][ ].)[^\W\d_]+")
 _AFTER_TITLE = re.compile(r"\b(?i:dr|mrs?|ms|mx|prof|rev|miss)\b\.?[ ]?([^\W\d_]+)")
 
 
 def search(text: str) -> list[Found]:
     """In order, without overlaps."""
     text = text if text.isascii() else text.translate(_PLAIN)
-    signs = _NO_SIGNS.union(*filter(None, map(_signs, text.split())))
-    found = list(shaped(text, signs)) if signs else []
-    worth_a_look = {*filter(_may_be_name, signs), *_INNER_CAPITAL.findall(text)}
-    if not cues.CUE_WORDS.isdisjoint(signs):
-        worth_a_look.update(_AFTER_TITLE.findall(text))
+    found: list[Found] = []
+    worth_a_look = set(_INNER_CAPITAL.findall(text))
+    if signs := _NO_SIGNS.union(*filter(None, map(_signs, text.split()))):
+        found += shaped(text, signs)
+        worth_a_look.update(filter(_may_be_name, signs))
+        if not cues.CUE_WORDS.isdisjoint(signs):
+            worth_a_look.update(_AFTER_TITLE.findall(text))
     if worth_a_look:
         found += (part for name in names(text, worth_a_look) for part in _parts(text, name))
     return without_overlaps(found) if len(found) > 1 else found

@@ -10,7 +10,8 @@ _LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])*+"
 WORD = re.compile(rf"(?<![^\W_]['’])(?<![^\W_])((?:[OoDd]['’](?=\w{{3}}))?{_LETTERS})")
 """Its letters, without "'s" or "'ll"."""
 NEAR = 28
-_WINDOW = re.compile(r"(?:\S+[ ]+){0,4}\S*\Z"), re.compile(r"[^\s.!?]*(?:[ ]+[^\s.!?]+){0,4}[.!?]?")
+_WORDS_BEFORE = cues.ending(r"(?:\S+[ ]+){0,4}\S*")
+_WORDS_AFTER = re.compile(r"[^\s.!?]*(?:[ ]+[^\s.!?]+){0,4}[.!?]?")
 
 # The entity model's probability from which a word is a name, by how much else suggests that.
 LIKELY, UNKNOWN_WORD, POSSIBLE, UNLIKELY = 0.02, 0.08, 0.3, 0.7
@@ -32,34 +33,34 @@ class Word:
 
     @property
     def placed_like_name(self) -> bool:
-        if cues.TAKES_OBJECT.match(self.after) and not cues.SURELY_PERSON.search(self.before):
+        if cues.TAKES_OBJECT.match(self.after) and not cues.SURELY_PERSON.match(self.before):
             return False
         if self.opens:
             return bool(cues.ACTS.match(self.after) or cues.ENDS.match(self.after))
-        return bool(cues.LEADS_TO_PERSON.search(self.before) or cues.SPEAKS.match(self.after))
+        return bool(cues.LEADS_TO_PERSON.match(self.before) or cues.SPEAKS.match(self.after))
 
     @property
     def signs_off(self) -> bool:
-        return bool(cues.SIGNATURE_DASH.search(self.before)) and not self.after.strip()
+        return bool(cues.SIGNATURE_DASH.match(self.before)) and not self.after.strip()
 
     def found(self, threshold: float = 0) -> Found:
         """As a name: for certain, or if the model gives it more than `threshold`."""
-        kind = "place" if cues.LEADS_TO_PLACE.search(self.before) else "name"
+        kind = "place" if cues.LEADS_TO_PLACE.match(self.before) else "name"
         question = self._question(threshold, kind) if threshold else None
         return Found(self.start, self.end, kind, question)
 
     def _question(self, threshold: float, kind: str) -> Question:
-        left = _WINDOW[0].search(self._whole[max(0, self.start - 60) : self.start])
-        right = _WINDOW[1].match(self._whole[self.end : self.end + 60])
+        left = _WORDS_BEFORE.match(self._whole[max(0, self.start - 60) : self.start])
+        right = _WORDS_AFTER.match(self._whole[self.end : self.end + 60])
         before, after = (side[0] if side else "" for side in (left, right))
         key = f"{self.lower} {threshold}"
         if self.sort is Sort.WORD:
-            key += f" {before.split()[-1:]}" if cues.LEADS_TO_PERSON.search(before) else f" {kind}"
+            key += f" {before.split()[-1:]}" if cues.LEADS_TO_PERSON.match(before) else f" {kind}"
         elif self.sort in ORDINARY or (self.sort is Sort.NAME and self.lower in lexicon().counts):
             neighbours = [] if self.opens else before.split()[-1:], after.split()[:1]
             key += re.sub(r"\d+", "0", f" {neighbours}".lower())
         rare = self.sort not in ORDINARY and lexicon().is_rare(self.lower) and threshold < UNLIKELY
-        rare = rare and not cues.ABOUT_DRUGS.search(before)
+        rare = rare and not cues.ABOUT_DRUGS.match(before)
         return Question(f"{key} {rare}", before, self.text[:40], after, rare, threshold)
 
 
