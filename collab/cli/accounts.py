@@ -41,7 +41,7 @@ def restore(
     tell(f"Restored {file} into {folder.path}. Everybody must sign in again.")
     if kept:
         tell(f"What it replaced is in {kept}.")
-    since = "withdrawals, refusals of consent and disablings since the backup"
+    since = "withdrawals, refusals of consent, disablings and suspensions since the backup"
     tell(f"All {since} still hold." if carried_over else f"Repeat any {since}.")
 
 

@@ -63,4 +63,4 @@ def needs(db: Session, name: str) -> list[str]:
 def open_sessions(db: Session) -> dict[str, int]:
     """Those begun at this site, by policy."""
     counts = select(EditSession.policy, func.count()).filter_by(status="open", import_id=None)
-    return dict(db.execute(counts.group_by(EditSession.policy)).tuples().all())
+    return dict(db.execute(counts.group_by(EditSession.policy)).all())

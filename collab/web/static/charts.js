@@ -3,7 +3,7 @@
 import { h, twoPlaces } from "./dom.js";
 
 // These read on both the light and the dark background.
-const INK = "#76858b";
+export const INK = "#76858b";
 const GRID = "rgba(118, 133, 139, 0.2)";
 export const ACCENT = "#169a91";
 const LONGEST_HOVER = 240;

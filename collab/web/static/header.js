@@ -9,7 +9,7 @@ const MODEL_STATES = {
   suspended: "Active policy suspended",
 };
 
-const SYNTHETIC =
+export const SYNTHETIC =
   "The starter policy was trained on synthetic examples. Its scores are not clinical evidence.";
 const RETRAINED =
   "A retrained policy has also learned from logged sessions. Its scores are estimates, not clinical evidence.";

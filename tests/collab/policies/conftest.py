@@ -1,0 +1,54 @@
+import pytest
+
+from collab.access import COMMAND_LINE
+from collab.policies.promotion import promote_policy
+from collab.settings import Settings
+from collab.site import Site
+from collab.tasks import Definition, define_task
+from tests.made_up_policies import add
+from tests.scripted import ScriptedPolicy
+
+
+class Loads(dict):
+    """A scripted policy for each folder, by its name, and the order in which they were loaded."""
+
+    def __init__(self):
+        self.order = []
+
+    def __missing__(self, name):
+        self[name] = ScriptedPolicy()
+        self[name].fingerprint = name
+        return self[name]
+
+    def __call__(self, folder):
+        self.order.append(folder.name if folder.parent.name == "policies" else "starter")
+        return self[self.order[-1]]
+
+
+@pytest.fixture
+def loads():
+    return Loads()
+
+
+@pytest.fixture
+def site(loads):
+    site = Site(Settings(), loads)
+    site.policy.start()
+    site.policy.wait()
+    yield site
+    site.policy.wait()
+    site.database.close()
+
+
+@pytest.fixture
+def march(site):
+    """The folder of a policy that is active."""
+    folder = add(site, "march")
+    promote_policy(site, COMMAND_LINE, "march")
+    return folder
+
+
+@pytest.fixture
+def charity(site):
+    task = Definition(name="Charity", locks=["quotation"], locked_phrases=["Save the Children"])
+    return define_task(site, COMMAND_LINE, task)
