@@ -9,8 +9,7 @@ from typer import Option
 
 from collab.access import COMMAND_LINE
 from collab.cli.common import open_site, tell
-from collab.cli.research import _pairs
-from collab.research.incoming import Options
+from collab.cli.research import Mapping, reading_options
 from collab.cli.suggest import Encoding
 from collab.errors import Refused
 from collab.policies.registry import find_policy
@@ -37,7 +36,7 @@ def train(
         str | None, Option(help="The policy to start from. By default, the task's active one.")
     ] = None,
     seed: Annotated[int, Option(min=0, max=MOST_SEED)] = 0,
-    mapping: Annotated[list[str] | None, Option("--map")] = None,
+    mapping: Mapping = None,
     encoding: Encoding = None,
 ) -> None:
     """Train a new policy on the logged sessions, and compare it with the old. Never promotes."""
@@ -50,15 +49,7 @@ def train(
     if not file and (mapping or encoding):
         raise Refused("--map and --encoding say how to read a file. Name it with --from.")
     share_cores()
-    site, source = (
-        open_site(),
-        Source(
-            task,
-            snapshot,
-            file,
-            Options(mapping={k.lower(): v for k, v in _pairs("--map", mapping)}, encoding=encoding),
-        ),
-    )
+    site, source = open_site(), Source(task, snapshot, file, reading_options(mapping, encoding))
     if file:
         tell(ATTESTATION)
     name = running.train(site, COMMAND_LINE, name, source, base, seed, tell, _Lines())

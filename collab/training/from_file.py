@@ -14,14 +14,16 @@ from collab.errors import Refused
 from collab.names import name_key
 from collab.phq9 import worsened_item
 from collab.privacy.consent import consents_to
-from collab.privacy.masking import masking
+from collab.privacy.masking import Mask, Masker, masking
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.records import Record
 from collab.research.importing import open_file, read_sessions
 from collab.research.incoming import NewSession, NewStage, Options
+from collab.research.selection import BATCH
 from collab.site import Site
 from collab.tasks import definition, find_task
-from collab.training.lessons import Lessons
+from collab.training.lessons import UNREAD, Lessons
+from storage.files.writer import batches
 from storage.tables.core import EditSession, Patient, Stage, Task
 from storage.tables.privacy import HiddenPhrase, Withdrawal
 
@@ -42,13 +44,15 @@ def file_lessons(site: Site, path: Path, options: Options) -> Lessons:
             unmasked.add(_record(session, patient))
     unmasked.check()
     with masking(site) as masker, site.database.read() as db:
-        for patient, own in theirs.items():
-            code, texts, phrases = _known(db, here[patient]) if patient in here else ("", [], [])
-            texts += [t for s in own for at in s.stages for t in (at.context, at.draft, at.text)]
-            phrases += [phrase for session in own for phrase in session.hidden_phrases]
-            mask = masker.outside(code or own[0].code, texts, phrases)
-            for session in own:
-                lessons.add(_record(session, patient), mask.text)
+        for batch in batches(theirs.items(), BATCH):
+            # The entity model reads many doubtful words at once far faster than one by one.
+            found = (one for _, own in batch for text in _texts(own) for one in masker.search(text))
+            masker.readings.settle((None, one.question) for one in found if one.question)
+            for patient, own in batch:
+                mask = _mask(db, masker, own, here.get(patient))
+                for session in own:
+                    lessons.add(_record(session, patient), mask.text)
+    lessons.left_out[UNREAD] = masker.unread
     return lessons
 
 
@@ -101,12 +105,20 @@ def _consenting(
     return here, theirs
 
 
-def _known(db: Session, patient: Patient) -> tuple[str, list[str], list[str]]:
-    """Their code, texts and hidden phrases, so that what is hidden here is hidden in the file."""
-    stages = select(Stage.context, Stage.draft, Stage.text).join(EditSession)
-    written = db.execute(stages.where(EditSession.patient_id == patient.id).order_by(Stage.id))
-    hidden = db.scalars(select(HiddenPhrase.text).filter_by(patient_id=patient.id))
-    return patient.code, [text for texts in written for text in texts], list(hidden)
+def _mask(db: Session, masker: Masker, own: list[NewSession], known: Patient | None) -> Mask:
+    """What is hidden in a known patient's texts here is hidden in the file too."""
+    texts, phrases = _texts(own), [phrase for session in own for phrase in session.hidden_phrases]
+    if known:
+        stages = select(Stage.context, Stage.draft, Stage.text).join(EditSession)
+        written = db.execute(stages.where(EditSession.patient_id == known.id).order_by(Stage.id))
+        texts = [text for row in written for text in row] + texts
+        phrases += db.scalars(select(HiddenPhrase.text).filter_by(patient_id=known.id))
+    return masker.outside(known.code if known else own[0].code, texts, phrases)
+
+
+def _texts(sessions: Iterable[NewSession]) -> list[str]:
+    stages = (stage for session in sessions for stage in session.stages)
+    return [text for stage in stages for text in (stage.context, stage.draft, stage.text)]
 
 
 def _record(session: NewSession, patient: str) -> Record:

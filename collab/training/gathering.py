@@ -17,7 +17,7 @@ from collab.research.snapshots import list_snapshots, snapshot_sessions
 from collab.site import Site
 from collab.tasks import DEFAULT_TASK, definition, find_task
 from collab.training.from_file import file_lessons
-from collab.training.lessons import Lessons
+from collab.training.lessons import UNREAD, Lessons
 from collab.training.rated import add_ratings
 from models.policy.logs import Logs
 from storage.tables.core import Patient
@@ -87,7 +87,7 @@ def snapshot_lessons(site: Site, actor: Actor, name: str, task: str | None) -> L
         lessons = _no_lessons(site, chosen.selection.task if task is None else task)
         for _, record in chosen.records:
             lessons.add(record)
-    lessons.left_out += chosen.left_out
+    lessons.left_out.update({**chosen.left_out, UNREAD: chosen.masked_unread})
     return lessons
 
 
@@ -99,7 +99,7 @@ def _log_lessons(site: Site, actor: Actor, task: str | None) -> Lessons:
             add_ratings(db, lessons)
         for _, record in chosen.records:
             lessons.add(record)
-    lessons.left_out += chosen.left_out
+    lessons.left_out.update({**chosen.left_out, UNREAD: chosen.masked_unread})
     return lessons
 
 

@@ -13,6 +13,7 @@ from models.policy.suggestion import Stage
 from models.text.phq9 import with_phq9
 
 NOTHING_COMMITTED = "sessions with no committed stage"
+UNREAD = "doubtful words that were masked without being read"
 
 
 class Lessons:

@@ -97,7 +97,7 @@ def _run(
 
     try:
         with watch.watching():
-            watch.progress("Reading and masking the sessions", 0, 0, None)
+            watch.progress("Reading and masking the sessions", 0, 1, None)
             actor, gathered = prepare()
             watch.gathered = gathered
             with site.database.write() as db:
@@ -117,7 +117,7 @@ def _run(
 
 
 def _learn(site: Site, job: TrainingJob, gathered: Gathered, out: Path, report: Progress) -> None:
-    report("Loading the models", 0, 0, None)
+    report("Loading", 0, 1, None)
     from models.policy.training.retrain import retrain  # imports torch
 
     provenance = {

@@ -1,6 +1,6 @@
 """Keeps a running job's row up to date, and stops the job when it should not go on."""
 
-import _thread
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +20,8 @@ from storage.tables.training import TrainingJob
 
 EVERY_SECONDS = 1.0
 MOST_POINTS = 120
+MOST_CURVES = 16
+"""There is one for each stage of the longest session."""
 
 
 @dataclass
@@ -57,7 +59,8 @@ class Watch:
     def progress(self, title: str, done: int, total: int, loss: float | None) -> None:
         with self._lock:
             self._step = {"step": title, "done": int(done), "total": int(total)}
-            if loss is not None and isfinite(loss):
+            has_room = title in self._curves or len(self._curves) < MOST_CURVES
+            if has_room and loss is not None and isfinite(loss):
                 self._curves.setdefault(title, Curve()).add(float(loss))
 
     def view(self) -> dict[str, Any]:
@@ -85,7 +88,7 @@ class Watch:
         while not ended.wait(EVERY_SECONDS):
             with suppress(StorageError):  # a busy database is no reason to stop
                 if not self._may_go_on():
-                    _thread.interrupt_main(signal.SIGTERM)
+                    os.kill(os.getpid(), signal.SIGTERM)
 
     def _may_go_on(self) -> bool:
         try:

@@ -32,9 +32,11 @@ def chromium():
 def download_backbones():
     """The one outside contact that is allowed, so it is made before a server is watched."""
     from models.pinned import Pinned
+    from models.privacy.entity_model import entity_model
 
     for pinned in json.loads((STARTER_FOLDER / "policy.json").read_bytes())["backbones"].items():
         Pinned(*pinned).folder()
+    entity_model()  # masks what a job learns from
 
 
 @contextmanager

@@ -29,6 +29,7 @@ def watch(event, arguments):
 def install():
     sys.addaudithook(watch)
     logging.basicConfig(level=logging.DEBUG)
+    logging.getLogger("huey").setLevel(logging.INFO)  # below that, it logs every idle second
 
 
 if __name__ == "__main__":

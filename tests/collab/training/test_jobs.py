@@ -37,7 +37,7 @@ def test_the_command_adds_a_policy_and_promotes_nothing(site, run, write, jobs):
 
     status, out = run("train", "--name", "v2", "--from", str(file), "--map", "draft=Message")
 
-    assert (status, out.splitlines()[0]) == (0, "v2 against starter: no evidence of a difference.")
+    assert (status, out.splitlines()[0]) == (0, "v2 against starter: better.")
     assert list_policies(site, COMMAND_LINE)["active"] == {"intervention": "starter"}
     assert find_policy(site, "v2").provenance["source"] == "file"
     job = jobs()["v2"]
@@ -94,7 +94,7 @@ def test_what_happens_at_the_last_moment_still_stops_the_policy(
         "refuses": lambda: record_consent(site, COMMAND_LINE, "c4", False, True, True),
         "cancelled": lambda: cancel_job(site, COMMAND_LINE, job_id),
     }
-    monkeypatch.setattr(learner, "before_sealing", lambda logs: events[how]())
+    monkeypatch.setattr(learner, "before_sealing", events[how])
     monkeypatch.setattr(watching, "EVERY_SECONDS", 600)
 
     run_queued(site, job_id)

@@ -69,7 +69,7 @@ def work(site):
 @pytest.fixture
 def stalled(work):
     """Waits until a job has written half of its policy, and returns its process."""
-    half = work / "q.safetensors"
+    half = work / "editor.safetensors"
     return lambda: psutil.Process(int(until(lambda: half.exists() and half.read_text())))
 
 

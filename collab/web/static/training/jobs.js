@@ -111,8 +111,8 @@ function stepUnderWay(state, step, done, total) {
   if (state !== "running") return [];
   const title = step ?? "Starting";
   return [
-    h("span", total > 1 ? `${title}: ${count(done)} of ${count(total)}` : title),
-    h("progress", { "aria-label": title, ...(total > 1 ? { max: total, value: done } : {}) }),
+    h("span", total > 1 ? `${title}: ${count(done)} of ${count(total)}` : `${title}…`),
+    h("progress", { "aria-label": title, max: total || 1, value: done ?? 0 }),
   ];
 }
 

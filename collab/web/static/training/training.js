@@ -42,7 +42,7 @@ export async function trainingPage({ tasks }) {
 function startDialog(chosen, { active, policies }, started) {
   const name = h("input", { required: true, maxLength: 64 });
   const bases = policies
-    .filter(({ task, problem }) => !problem && [null, chosen.task].includes(task))
+    .filter(({ task, damaged }) => !damaged && [null, chosen.task].includes(task))
     .map(({ name }) => [name, name === active[chosen.task] ? `${name} (active)` : name]);
   const base = select(bases, active[chosen.task]);
   const seed = h("input", { type: "number", value: 0, min: 0, max: 2 ** 32 - 1, required: true });
