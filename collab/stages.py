@@ -3,31 +3,26 @@
 Each change names the revision it was based on, and is refused if the stage has moved on.
 """
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 from sqlalchemy import select, update
 
-from collab.access import Actor, changing, find_session
+from collab.access import Actor, changing
 from collab.decisions import grown_from
 from collab.errors import Refused, Stale
 from collab.phq9 import Phq9
 from collab.policies import NO_POLICY
-from collab.policies.serving import check_not_suspended, in_background
+from collab.policies.screening import screen_later
+from collab.policies.serving import in_background
 from collab.policies.state import PolicyState
-from collab.requests import MAX_CONTEXT, check_length, check_message, request_for
+from collab.requests import check_length, check_message, request_for
 from collab.sessions import close, open_next_stage
 from collab.site import Site
 from storage.tables.core import Amendment, EditSession, Stage, now
-
-if TYPE_CHECKING:
-    from models.policy.policy import Policy
-
-Turn = Callable[[str], AbstractContextManager["Policy"]]
 
 MAX_SAVED = 200_000
 """Text too long to commit is still saved, up to this length, so that it can be cut down later."""
@@ -91,7 +86,7 @@ def commit_stage(
             close(session, "finished")
         else:
             open_next_stage(session)
-    site.policy.later(partial(_screen_later, site, stage.id))
+    screen_later(site, session_id, number)
     score_finals(site)
 
 
@@ -136,52 +131,20 @@ def replace_text(stage: Stage, text: str) -> None:
     stage.text, stage.revision, stage.writer = text, stage.revision + 1, None
 
 
-def screen_context(site: Site, actor: Actor, session_id: str, number: int) -> None:
-    """Look for signs of risk in the context of a session that gets no suggestions.
-
-    Elsewhere each round does this, and no patient may lose the prompt by their arm of a trial.
-    """
-    with site.database.read() as db:
-        stage = _numbered(find_session(db, actor, session_id), number)
-        stage_id = stage.id
-    with suppress(Refused):
-        _screen(site, stage_id, site.policy.turn)
-
-
 def score_finals(site: Site) -> None:
     """In the background, have each session's policy find the Q of sent finals that lack one."""
     site.policy.later(partial(_score_finals, site))
 
 
-def _screen(site: Site, stage_id: int, turn: Turn) -> None:
-    with site.database.read() as db:
-        stage, state = db.get(Stage, stage_id), PolicyState(db)
-        if stage is None or stage.risk_found or not stage.context.strip():
-            return
-        if state.serving(stage.session) not in (NO_POLICY, *state.suspended):
-            return
-        name, context = state.active(stage.session.task), stage.context[:MAX_CONTEXT]
-        check_not_suspended(db, name)
-        same = update(Stage).filter_by(session_id=stage.session_id, number=stage.number)
-    with turn(name) as policy:
-        found = policy.judges_risk(context)
-    if found:
-        with site.database.write() as db:
-            db.execute(same.values(risk_found=True))
-
-
-def _screen_later(site: Site, stage_id: int) -> None:
-    with suppress(Refused):
-        _screen(site, stage_id, partial(in_background, site))
-
-
 def _score_finals(site: Site) -> None:
-    unscored = select(Stage).join(Stage.session).where(EditSession.policy != NO_POLICY)
+    unscored = (
+        select(Stage.id, EditSession).join(Stage.session).where(EditSession.policy != NO_POLICY)
+    )
     unscored = unscored.where(Stage.sent.is_(True), Stage.final_q.is_(None))
     with site.database.read() as db:
         state = PolicyState(db)
-        stages = db.scalars(unscored.where(Stage.revision > 0))  # 0 means imported
-        waiting = sorted((state.serving(stage.session), stage.id) for stage in stages)
+        stages = db.execute(unscored.where(Stage.revision > 0))  # 0 means imported
+        waiting = sorted((state.serving(session), stage_id) for stage_id, session in stages)
     for name, stage_id in waiting:
         if name not in state.suspended and name not in site.policy.failures:
             with suppress(Refused):

@@ -29,18 +29,22 @@ class Found:
     @classmethod
     def at(cls, folder: Path, name: str) -> Self:
         try:
-            return cls(name, folder, *verify(folder))
+            found = cls(name, folder, *verify(folder))
         except UnreadablePolicy as error:
             raise Refused(f"The policy {name} cannot be used. {error}") from None
+        match found.description:
+            case {"provenance": {"task": str()}}:
+                return found
+        raise Refused(f"The policy {name} cannot be used. Its policy.json names no task.")
 
     @property
     def provenance(self) -> dict[str, Any]:
-        return self.description.get("provenance", {})
+        return self.description["provenance"]
 
     @property
     def task(self) -> str | None:
         """None for the starter, which serves any task."""
-        return None if self.name == STARTER else self.provenance.get("task", "unknown")
+        return None if self.name == STARTER else self.provenance["task"]
 
     def is_for(self, task: str) -> bool:
         return self.task is None or name_key(self.task) == name_key(task)
@@ -66,20 +70,26 @@ def policy_folder(policies: Path, name: str) -> Path:
     return STARTER_FOLDER if name == STARTER else policies / name
 
 
-def spelled(policies: Path, name: str) -> str:
+def known_names(policies: Path, state: PolicyState) -> list[str]:
+    """With any whose folder has gone missing, since a server may still hold it in memory."""
+    recorded = (name for name in state.fingerprints if name not in state.deleted)
+    return list(dict.fromkeys([*policy_names(policies), *recorded]))
+
+
+def spelled(policies: Path, state: PolicyState, name: str) -> str:
     """The name as its folder has it, whatever the case in which it was typed."""
-    names = policy_names(policies)
+    names = known_names(policies, state)
     match [known for known in names if name_key(known) == name_key(name)]:
         case [known]:
             return known
         case []:
             raise Refused(f"There is no policy {name}. The policies are: {', '.join(names)}.")
         case alike:
-            raise Refused(f"The folders {' and '.join(alike)} in {policies} clash. Rename one.")
+            raise Refused(f"The names {' and '.join(alike)} clash. Rename a folder in {policies}.")
 
 
 def verified(policies: Path, state: PolicyState, name: str) -> Found:
-    name = spelled(policies, name)
+    name = spelled(policies, state, name)
     if name in state.deleted:
         raise Refused(f"The policy {name} was deleted. Delete it again to remove its files.")
     found = Found.at(policy_folder(policies, name), name)

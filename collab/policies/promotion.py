@@ -7,7 +7,7 @@ from collab.access import Actor, require
 from collab.errors import Refused
 from collab.policies import STARTER
 from collab.policies.folders import spelled
-from collab.policies.registry import find_policy, fit_to_serve, record
+from collab.policies.registry import find_policy, fit_to_serve, read_state, record
 from collab.policies.state import PolicyState
 from collab.site import Site
 from collab.stages import score_finals
@@ -66,7 +66,7 @@ def roll_back_policy(site: Site, actor: Actor, task: str | None = None) -> Switc
 def suspend_policy(site: Site, actor: Actor, name: str) -> str:
     """Stop it everywhere, open sessions included. This works on a damaged policy too."""
     require(actor, "admin")
-    name, fingerprint = spelled(site.folder.policies, name), None
+    name, fingerprint = spelled(site.folder.policies, read_state(site), name), None
     with suppress(Refused):
         fingerprint = find_policy(site, name).fingerprint
     with site.database.write() as db:

@@ -1,5 +1,6 @@
 """Deleting a policy that nothing needs."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -10,7 +11,7 @@ from collab.access import Actor, require
 from collab.errors import Refused
 from collab.policies import STARTER
 from collab.policies.folders import spelled
-from collab.policies.registry import record
+from collab.policies.registry import read_state, record
 from collab.policies.state import PolicyState
 from collab.ratings.versions import studies_awaiting
 from collab.site import Site
@@ -22,7 +23,7 @@ from storage.tables.core import EditSession, Task
 def deletable(site: Site, actor: Actor, name: str) -> str:
     """The policy's name, provided that nothing needs it."""
     require(actor, "admin")
-    name = spelled(site.folder.policies, name)
+    name = spelled(site.folder.policies, read_state(site), name)
     if name == STARTER:
         raise Refused("The starter is part of Stagewise. It can be suspended, but not deleted.")
     with site.database.read() as db:
@@ -37,7 +38,8 @@ def delete_policy(site: Site, actor: Actor, name: str) -> str:
         name = deletable(site, actor, name)
         if name not in PolicyState(db).deleted:
             record(db, actor, "delete", name)
-    with archive.work_folder(site.home) as aside:  # so that no backup takes half of it
+    # Moved aside first, so that no backup takes half of it.
+    with archive.work_folder(site.home) as aside, suppress(FileNotFoundError):
         (site.folder.policies / name).rename(Path(aside, name))
     return name
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from collab.access import Actor, require
 from collab.errors import Refused
 from collab.names import name_key
-from collab.policies.folders import Found, policy_names, spelled, verified
+from collab.policies.folders import Found, known_names, spelled, verified
 from collab.policies.registry import unfit
 from collab.policies.removal import needs, open_sessions
 from collab.policies.state import PolicyState
@@ -28,7 +28,7 @@ def list_policies(site: Site, actor: Actor, task: str | None = None) -> View:
         overview = _Overview(site, db)
         tasks = [find_task(db, task)] if task else overview.tasks
         state = overview.state
-        policies = [overview.summary(name)[0] for name in policy_names(site.folder.policies)]
+        policies = [overview.summary(name)[0] for name in known_names(overview.folder, state)]
         if task:
             policies = [p for p in policies if name_key(p["task"] or task) == name_key(task)]
         age = {name: place for place, name in enumerate(state.fingerprints)}
@@ -43,9 +43,9 @@ def list_policies(site: Site, actor: Actor, task: str | None = None) -> View:
 def policy_view(site: Site, actor: Actor, name: str) -> View:
     """One policy with its whole comparison. Of a damaged one, only what the site knows."""
     require(actor, "admin", "researcher")
-    name = spelled(site.folder.policies, name)
     with site.database.read() as db:
         overview = _Overview(site, db)
+        name = spelled(overview.folder, overview.state, name)
         view, found = overview.summary(name)
         changes = [_change(c) for c in reversed(overview.state.changes) if c.policy == name]
         view |= {"changes": changes, "needed": needs(db, name), "comparison": None}

@@ -46,7 +46,7 @@ def about(site: Site, actor: Actor) -> views.View:
 _USE_CASES: tuple[Callable[..., Any], ...] = (
     *(about, views.caseload, views.session_view),
     *(sessions.start_session, sessions.plan_session, sessions.end_session, sessions.set_caution),
-    *(stages.save_stage, stages.commit_stage, stages.amend_stage, stages.screen_context),
+    *(stages.save_stage, stages.commit_stage, stages.amend_stage),
     *(suggestions.ask, suggestions.accept, suggestions.keep_draft),
     *(suggestions.flag_candidate, suggestions.undo),
     outcomes.record_outcome,

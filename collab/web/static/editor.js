@@ -109,7 +109,7 @@ export function editor(sync, signal) {
     // After a commit, the notice that says whether its text was copied must stay.
     const tell = (kind, text) => sync.view.open_stage?.number === number && say(kind, text);
     try {
-      await sync.ask().catch(askOnceLoaded);
+      await askOnceLoaded();
       if (!currentRound())
         tell("info", "The stage changed while the model was thinking. Ask again.");
     } catch (error) {
@@ -122,10 +122,16 @@ export function editor(sync, signal) {
     }
   }
 
-  async function askOnceLoaded(error) {
+  /** If the policy has yet to load, waits for it and asks again, unless the stage has changed. */
+  async function askOnceLoaded() {
     const loading = () => sync.view.policy.state === "loading";
-    if (error.status !== 503 || !loading()) throw error;
-    const { work } = sync;
+    const [work, cold] = [sync.work, sync.view.policy.state !== "ready"];
+    try {
+      return await sync.ask();
+    } catch (error) {
+      const loadedSince = cold && sync.view.policy.state === "ready";
+      if (error.status !== 503 || !(loading() || loadedSince)) throw error;
+    }
     while (loading() && !signal.aborted) {
       await new Promise((resume) => setTimeout(resume, LOADING_CHECK_MS));
       await sync.refresh();

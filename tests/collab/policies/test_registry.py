@@ -165,6 +165,16 @@ def test_a_policy_is_deleted_only_when_nothing_needs_it(site, march, open_desk, 
         assert run("policies", "delete", name, "--yes")[0].startswith("Error")
 
 
+def test_a_policy_whose_folder_is_lost_can_still_be_stopped_and_cleared_away(site, march, run):
+    shutil.rmtree(march)
+
+    assert run("policies", "suspend", "march")[0] == 0
+    assert "suspended; damaged" in run("policies", "list")[1]
+    run("policies", "rollback")
+    assert run("policies", "delete", "march", "--yes")[0] == 0
+    assert "march" not in run("policies", "list")[1]
+
+
 def test_a_researcher_promotes_but_only_an_admin_suspends_or_deletes(site):
     add(site, "march")
     researcher = Actor(None, "Ren", frozenset({"researcher"}))

@@ -4,13 +4,14 @@ from threading import Event, current_thread
 import pytest
 from sqlalchemy import select
 
-from collab import sessions, stages, suggestions
+from collab import sessions, suggestions
 from collab.access import COMMAND_LINE
 from collab.errors import PolicyUnavailable, Refused
 from collab.library import add_entry, retire_entry, site_library
 from collab.policies import MOST_LOADED, NO_POLICY, runner
 from collab.policies.promotion import promote_policy, resume_policy, suspend_policy
 from collab.policies.removal import delete_policy
+from collab.policies.screening import screen_context
 from collab.ratings import logged, versions
 from collab.ratings.items import Sample
 from collab.research.importing import import_file
@@ -111,7 +112,7 @@ def test_a_session_without_suggestions_has_no_q_and_is_refused_any(desk, loads):
 
 
 @pytest.mark.parametrize(
-    "then", [lambda desk: desk.do(stages.screen_context, 1), lambda desk: desk.commit()]
+    "then", [lambda desk: desk.do(screen_context, 1), lambda desk: desk.commit()]
 )
 def test_a_session_without_suggestions_keeps_the_policys_eye_for_risk(desk, then):
     change(desk, policy=NO_POLICY)

@@ -17,8 +17,8 @@ export async function policiesPage(choices, reload, item) {
     h(
       ".row",
       link(name),
-      byName.get(name)?.suspended && h("span.muted", "is suspended, so there are no suggestions"),
-      byName.get(name)?.damaged !== false && h("span.muted", "is damaged or missing"),
+      byName.get(name).suspended && h("span.muted", "is suspended, so there are no suggestions"),
+      byName.get(name).damaged && h("span.muted", "is damaged"),
     ),
     earlier[task].length > 0 &&
       h(
