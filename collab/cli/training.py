@@ -27,9 +27,7 @@ def train(
     task: Annotated[str | None, Option(help="The task. With --from, that of every row.")] = None,
     file: Annotated[
         Path | None,
-        Option(
-            "--from", help="Learn from this file, and import nothing.", exists=True, dir_okay=False
-        ),
+        Option("--from", help="Learn from it, and import nothing.", exists=True, dir_okay=False),
     ] = None,
     snapshot: Annotated[str | None, Option(help="Learn from this snapshot.")] = None,
     base: Annotated[
