@@ -1,8 +1,9 @@
 """Prometheus metrics. A label is a name in our code or a status, never a part of a request."""
 
 from fastapi import Request
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
+disable_created_metrics()
 REQUESTS = Counter("stagewise_requests", "Requests answered.", ["handler", "status"])
 SECONDS = Histogram(
     "stagewise_request_seconds",

@@ -79,6 +79,8 @@ def save_draft(caller: Full, session_id: str, number: int, draft: shapes.Draft) 
     # As a tab may build on its own saves, a repeat of this very request is no conflict.
     tab = sha256(draft.model_dump_json().encode()).hexdigest()[:16]
     stages.save_stage(*caller, session_id, number, work, draft.revision, draft.revision + 1, tab)
+    if draft.context:
+        stages.screen_context(*caller, session_id, number)
     return get_session(caller, session_id)
 
 

@@ -1,16 +1,19 @@
 import io
 import zipfile
 from datetime import date
+from itertools import count
 
 from collab import accounts, sessions, stages
 from collab.access import COMMAND_LINE
 from collab.http_api.api_tokens import create_token
 from collab.policies import NO_POLICY, STARTER
 from collab.policies.promotion import resume_policy, suspend_policy
+from collab.trials.protocol import Plan
+from collab.trials.running import start_trial
 from storage.tables.core import EditSession
 from tests.collab.access_rules import BY_TOKEN
 from tests.conftest import stored_rows
-from tests.scripted import ESPRESSO, TEA
+from tests.scripted import ESPRESSO, TEA, VEILED_RISK
 
 
 def twice(send, path, **body):
@@ -21,7 +24,7 @@ def twice(send, path, **body):
 
 
 def test_a_session_from_its_start_to_its_outcome_with_each_change_sent_twice(
-    api, exported, site, clinician, open_desk
+    api, exported, open_desk
 ):
     session = (
         f"/v1/sessions/{twice(api.post, '/v1/sessions', patient='P07', planned_stages=1)['id']}"
@@ -42,7 +45,7 @@ def test_a_session_from_its_start_to_its_outcome_with_each_change_sent_twice(
     assert (plan["status"], plan["outcomes_revision"]) == ("finished", 1)
     [record] = exported()
     [logged] = record["stages"]
-    assert (logged["draft"], logged["final"], record["outcome"]) == (ESPRESSO, TEA, 1)
+    assert (logged["draft"], logged["final"], record["outcome"]) == (ESPRESSO, TEA, VEILED_RISK, 1)
 
 
 def test_a_plan_holds_only_what_was_committed_for_the_patient(api, desk):
@@ -98,13 +101,22 @@ def test_a_suspended_policy_offers_nothing_and_its_earlier_round_cannot_be_taken
     assert api.post(f"{stage}/suggest", json={"revision": 1}).status_code == 200
 
 
-def test_the_arm_with_no_suggestions_gets_none_and_can_still_commit(api, desk, site, policy):
-    with site.database.write() as db:
-        db.get_one(EditSession, desk.id).policy = NO_POLICY
-    desk.write(ESPRESSO)
-    stage = f"/v1/sessions/{desk.id}/stages/1"
+def test_a_trials_arm_with_no_suggestions_gets_none_but_is_screened_for_risk(api, site, policy):
+    plan = Plan(name="Spring", policies=[NO_POLICY, STARTER], difference=0.2)
+    start_trial(site, COMMAND_LINE, plan)
+    for code in count():  # the draw has no seed, but a block holds every arm
+        new = {"patient": f"P{code}", "trial_consent": True}
+        session_id = api.post("/v1/sessions", json=new).json()["id"]
+        with site.database.read() as db:
+            session = db.get_one(EditSession, session_id)
+        assert session.arm
+        if session.policy == NO_POLICY:
+            break
+    stage = f"/v1/sessions/{session_id}/stages/1"
 
-    assert api.post(f"{stage}/suggest", json={"revision": 1}).is_client_error
+    draft = {"revision": 0, "text": ESPRESSO, "context": VEILED_RISK}
+    assert api.patch(stage, json=draft).json()["risk"]
+    assert "no suggestions" in api.post(f"{stage}/suggest", json={"revision": 1}).json()["error"]
     assert api.post(f"{stage}/commit", json={"revision": 1}).json()["committed"] == 1
     assert policy.requests == []
 
