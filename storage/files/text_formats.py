@@ -2,15 +2,14 @@
 
 import csv
 import json
-import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from charset_normalizer import from_path
 from pydantic_core import from_json
 
 from storage.files.cells import restored
@@ -30,26 +29,33 @@ from storage.files.rows import (
 
 NO_DELIMITER = "\x1f"
 """In a table of one column, a comma or a semicolon is part of the text."""
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251"]
-"""Excel's three, and two that are never chosen but show when Windows-1252 is in doubt."""
+_WINDOWS = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254")
+"""Only the first is read unasked. The others show when it is in doubt."""
+_TIE = 0.003
+"""A lead in chardet's confidence that one word, such as "naïve", gives by chance."""
+_ACCENTED = re.compile(rb"(?<!\w)(?:\w+ ){0,2}\w*[\x80-\xff][\w\x80-\xff]*(?: [\w\x80-\xff]+){0,2}")
 _NOT_TEXT = (
-    "The file's encoding could not be told: it is not UTF-8 throughout, and does not look like "
-    "Western Windows text. Save it as UTF-8 (in Excel, “CSV UTF-8”), or name its encoding, as in "
-    "--encoding cp1251."
+    "The file's encoding could not be told: it is not UTF-8 throughout, and may not be Western "
+    "Windows text. Save it as UTF-8 (in Excel, “CSV UTF-8”), or name its encoding, as in "
+    "--encoding cp1252 (Western), cp1250 (Central European) or cp1251 (Cyrillic)."
 )
 
 
 def _encoding_of(path: Path) -> str:
-    """Valid Unicode is that, however odd it looks. Other text must read best as Windows-1252."""
-    samples = min(path.stat().st_size // 512 + 1, 200)
-    matches = from_path(path, samples, cp_isolation=_ENCODINGS, threshold=math.inf)
-    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
-    name = next((name for name in _ENCODINGS[:3] if name in chaos), None)
-    if name is None or (name == "cp1252" and chaos[name] > min(0.2, *chaos.values())):
+    """Unicode, or else Windows-1252 unless its accented words read better another way."""
+    with path.open("rb") as file:
+        unicode = json.detect_encoding(file.peek(4)[:4])
+        lines = b"".join(islice(filterfalse(bytes.isascii, file), 500))[:200_000]
+    if unicode != "utf-8" or not lines or not lines.decode(errors="ignore").isascii():
+        return unicode
+    from chardet import detect_all  # slow to import
+
+    words = b" ".join(_ACCENTED.findall(lines))
+    guesses = detect_all(words, ignore_threshold=True, include_encodings=_WINDOWS)
+    likely = [g["encoding"] for g in guesses if g["confidence"] >= guesses[0]["confidence"] - _TIE]
+    if words.decode("cp1252", "replace") not in {words.decode(n, "replace") for n in likely if n}:
         raise UnreadableTable(_NOT_TEXT)
-    if name == "cp1252" and not path.read_bytes().decode(errors="ignore").isascii():
-        raise UnreadableTable(_NOT_TEXT)  # UTF-8 with a stray byte
-    return name
+    return "cp1252"
 
 
 @contextmanager
@@ -58,7 +64,7 @@ def _opened(path: Path, encoding: str) -> Iterator[Iterator[str]]:
     try:
         with path.open(encoding=encoding, newline="") as file:
             first = file.readline().removeprefix("\ufeff")
-            # What UTF-16 with no byte-order mark, and broken UTF-8 with one, decode to.
+            # What UTF-16 and UTF-8 decode to under another encoding's name.
             if "\0" in first or first.startswith("ï»¿"):
                 raise UnicodeError
             yield chain([first], file)
@@ -67,8 +73,7 @@ def _opened(path: Path, encoding: str) -> Iterator[Iterator[str]]:
 
 
 def json_lines(path: Path, named: str | None) -> Table:
-    with path.open("rb") as start:
-        encoding = named or json.detect_encoding(start.read(4))
+    encoding = named or _encoding_of(path)
 
     def lines() -> Iterator[tuple[int, str]]:
         with _opened(path, encoding) as file:

@@ -108,8 +108,6 @@ def test_a_bad_json_line_does_not_quote_its_text(read):
         ("a.csv", "text\nŹle śpi. Spróbuj kłaść się wcześniej.\n".encode("cp1250"), "its encoding"),
         ("a.csv", "text\nEstá cansado, mañana irá.\n".encode() + b"It\x92s late.", "not UTF-8"),
         ("a.csv", f"n,text\n{WALKS}".encode("utf-8-sig") + b"It\x92s late.", "not UTF-8"),
-        ("a.csv", "text\nWalk.\n".encode("utf-16-le"), "name its encoding"),
-        ("a.jsonl", '{"text": "Café"}'.encode("cp1252"), "name its encoding"),
         ("a.csv", "text\nMeet at the café.\nIt".encode() + b"\x92s late.\n", "name its encoding"),
         ("a.csv", "Log\nid;Body\n1;Walk, rest\n", "headers found are: id, Body"),
         ("a.csv", "", "has no rows"),
@@ -123,13 +121,25 @@ def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, messa
         read(name, content)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-8", "utf-8-sig"])
 @pytest.mark.parametrize(
     "text",
     ["Dr Núñez’s “café” walk – it costs 5 €.", "naïve", "It costs £5.", "Não há atenção.", "Søren"],
 )
 def test_excels_encodings_are_read_unasked(read, encoding, text):
     assert read("a.csv", f"text\n{text}\n".encode(encoding))[0].cells == {"text": text}
+
+
+@pytest.mark.parametrize("around", ["", WALKS])
+@pytest.mark.parametrize(
+    "text", ["Pij więcej wody.", "Dzień dobry", "Był smutny.", "Večer si odpočiňte.", "Dobře"]
+)
+def test_one_polish_or_czech_line_is_not_taken_for_western_text(read, text, around):
+    content = f"text\n{text}\n{around}".encode("cp1250")
+
+    with pytest.raises(UnreadableTable, match="cp1250"):
+        read("a.csv", content)
+    assert read("a.csv", content, encoding="cp1250")[0].cells == {"text": text}
 
 
 @given(st.text(st.characters(categories=["L", "S", "Cf"]), min_size=1))
