@@ -10,6 +10,7 @@ from collab.access import Actor
 from collab.http_api.reports import report_outcomes
 from collab.http_api.rounds import ask_for_round
 from collab.names import name_key
+from collab.policies.screening import screen_context
 from collab.site import Site
 from collab.web.areas.research import download_trajectories
 from collab.web.v1 import shapes
@@ -80,7 +81,7 @@ def save_draft(caller: Full, session_id: str, number: int, draft: shapes.Draft) 
     tab = sha256(draft.model_dump_json().encode()).hexdigest()[:16]
     stages.save_stage(*caller, session_id, number, work, draft.revision, draft.revision + 1, tab)
     if draft.context:
-        stages.screen_context(*caller, session_id, number)
+        screen_context(*caller, session_id, number)
     return get_session(caller, session_id)
 
 

@@ -45,7 +45,7 @@ def test_a_session_from_its_start_to_its_outcome_with_each_change_sent_twice(
     assert (plan["status"], plan["outcomes_revision"]) == ("finished", 1)
     [record] = exported()
     [logged] = record["stages"]
-    assert (logged["draft"], logged["final"], record["outcome"]) == (ESPRESSO, TEA, VEILED_RISK, 1)
+    assert (logged["draft"], logged["final"], record["outcome"]) == (ESPRESSO, TEA, 1)
 
 
 def test_a_plan_holds_only_what_was_committed_for_the_patient(api, desk):
