@@ -14,7 +14,8 @@ from transformers import T5ForConditionalGeneration
 from transformers.modeling_outputs import BaseModelOutput
 
 from benchmarks.quality.tables import markdown
-from models.policy.backbones import EDITOR, apply_adapter, pad_states
+from models.pinned import EDITOR
+from models.policy.backbones import apply_adapter, load, pad_states
 from models.policy.cases import load_cases
 from models.policy.policy import Policy
 from models.policy.suggestion import Request
@@ -27,7 +28,7 @@ class PlainDecoder:
     """`Editor.decode` as batched calls of transformers' `generate`, one for each beam width."""
 
     def __init__(self, folder: Path) -> None:
-        self.model, self.tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()
+        self.model, self.tokenizer = load(EDITOR, T5ForConditionalGeneration), EDITOR.tokenizer()
         apply_adapter(self.model, load_file(folder / "editor.safetensors"))
 
     def __call__(

@@ -24,7 +24,7 @@ from collab.cli import (
 )
 from collab.cli.common import PolicyName, open_site, tell
 from collab.errors import Refused, log_failure
-from collab.policies import STARTER
+from collab.policies.registry import chosen_folder
 from collab.settings import DEFAULT_HOST, DEFAULT_PORT
 from storage.files.reader import UnreadableTable
 
@@ -55,9 +55,10 @@ def serve(
 
 
 @app.command()
-def safety(policy: PolicyName = STARTER) -> None:
+def safety(policy: PolicyName = None) -> None:
     """Run the safety suite against a policy. Exits with 1 if a case fails."""
-    loaded = open_site().load_policy(policy)
+    site = open_site()
+    loaded = site.load_policy(chosen_folder(site, policy))
     from models.policy.safety import run_safety_suite
 
     results = run_safety_suite(loaded)

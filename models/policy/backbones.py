@@ -1,88 +1,36 @@
-"""The pretrained models a policy is built on: fetching them, adapting them, running them fast."""
+"""The pretrained models a policy is built on: loading them, adapting them, running them fast."""
 
-import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 import transformers
-from huggingface_hub import snapshot_download
 from torch import Tensor, nn
+
+from models.pinned import Pinned
 
 Result = TypeVar("Result")
 Weights = dict[str, Tensor]
 
 LORA_SCALE = 2
-_FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 
 
-@dataclass(frozen=True)
-class Backbone:
-    """A model on the Hugging Face hub, pinned because adapters fit one set of weights only."""
-
-    name: str
-    revision: str
-
-    def folder(self) -> Path:
-        """Where its files are. The network is used, with progress bars, only if some are absent."""
-        options: dict[str, Any] = {"revision": self.revision, "allow_patterns": _FILES}
-        with suppress(OSError):
-            return _whole(snapshot_download(self.name, local_files_only=True, **options))
-        logging.getLogger(__name__).warning("Downloading %s (once only).", self.name)
-        try:
-            return _whole(snapshot_download(self.name, **options))
-        except Exception as error:
-            raise OSError(
-                f"{self.name} could not be downloaded ({type(error).__name__}). Check the "
-                "connection to the model hub and the free disk space, then try again; finished "
-                "files are kept."
-            ) from error
-
-    def load(self, kind: Any, **options: Any) -> Any:
-        """The model as an instance of the transformers class `kind`, frozen."""
-        folder = self.folder()
-        transformers.logging.set_verbosity_error()
-        transformers.logging.set_tqdm_hook(_without_bar)
-        model = kind.from_pretrained(folder, dtype=torch.float32, **options).requires_grad_(False)
-        # Packing replaces the matrices. Any other tensor would keep the whole file mapped.
-        for module in model.modules():
-            for weight in module.parameters(recurse=False):
-                if weight.ndim == 1 or isinstance(module, nn.Embedding):
-                    weight.data = weight.data.clone()
-        return model
-
-    def tokenizer(self) -> Any:
-        """Its tokenizer, which never truncates or pads."""
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_file(str(self.folder() / "tokenizer.json"))
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        tokenizer.encode_special_tokens = True  # "</s>" typed by a user is ordinary text
-        return tokenizer
-
-
-def _whole(folder: str) -> Path:
-    for name in _FILES:
-        (Path(folder) / name).stat()
-    return Path(folder)
+def load(pinned: Pinned, kind: Any) -> Any:
+    """The model as an instance of the transformers class `kind`, frozen."""
+    folder = pinned.folder()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.set_tqdm_hook(_without_bar)
+    model = kind.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
+    # Packing replaces the matrices. Any other tensor would keep the whole file mapped.
+    for module in model.modules():
+        for weight in module.parameters(recurse=False):
+            if weight.ndim == 1 or isinstance(module, nn.Embedding):
+                weight.data = weight.data.clone()
+    return model
 
 
 def _without_bar(factory: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     return factory(*args, **{**kwargs, "disable": True})
-
-
-EDITOR = Backbone("google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2")
-JUDGE = Backbone(
-    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
-)
-FLUENCY = Backbone("distilbert/distilgpt2", "2290a62682d06624634c1f46a6ad5be0f47f38aa")
-MEANING = Backbone(
-    "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
-)
 
 
 def apply_adapter(model: nn.Module, adapter: dict[str, Tensor]) -> None:

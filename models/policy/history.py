@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from models.policy.encoders import Encoders
+from models.policy.encoders import PROFILE_WIDTH, Encoders
 from models.policy.labels import CIRCUMSTANCE, CONTEXT_TAGS, EDITABLE_ROLES, ROLES, SITUATIONS
 from models.policy.measures import Meaning
 from models.policy.q import SENTENCE_WIDTH, Decision, EncodedStage
@@ -57,22 +57,14 @@ def _judged_role(labels: dict[str, float]) -> str:
     return max((name for name in ROLES if name not in doubtful), key=lambda name: logits[name])
 
 
-def _role(text: str, labels: dict[str, float]) -> str:
-    """The judge's answer, put right for the forms of sentence that it can miss."""
-    role = _judged_role(labels)
-    if is_imperative(text) and (role == "report" or (role == "other" and len(text.split()) <= 3)):
-        return "advice"
-    return "courtesy" if role == "advice" and is_praise(text) else role
-
-
 class History:
     """H_t for one request. Everything that depends on the patient is read through it."""
 
     def __init__(
         self, request: Request, encoders: Encoders, settings: Settings, spell: Speller
     ) -> None:
-        self.spell, self.unlocked = spell, request.unlocked
-        self._encoders, self._settings, self._planned = encoders, settings, request.stages
+        self.request, self.spell, self.unlocked = request, spell, request.unlocked
+        self._encoders, self._settings, self.judged = encoders, settings, encoders.judged
         self.situations: set[str] = set(request.cautions)
         self.circumstance = ""
         """The part of the context that advice is read against, if any part calls for that."""
@@ -86,6 +78,7 @@ class History:
             self._earlier.append(EncodedStage(state, self.action(stage.final)))
             before = stage
         self._state = self._enter(now, before)
+        self.tags = self._state[: len(CONTEXT_TAGS)]
 
     def read(self, sentences: Sequence[str]) -> list[Reading]:
         sentences = [self.spell(sentence) for sentence in sentences]
@@ -93,7 +86,7 @@ class History:
         repeats = [0.0] * len(sentences)
         if self._failed and sentences:
             repeats = self.similarities(sentences, self._failed).amax(1).tolist()
-        roles = list(map(_role, sentences, labels))
+        roles = list(map(self._role, sentences, labels))
         advice = [text for text, role in zip(sentences, roles, strict=True) if role == "advice"]
         pairs = [(self.circumstance, text) for text in advice if self.circumstance]
         suits = {
@@ -109,7 +102,7 @@ class History:
         return torch.stack(rows) if rows else torch.zeros(0, SENTENCE_WIDTH)
 
     def decision(self, action: Tensor) -> Decision:
-        return Decision((*self._earlier, EncodedStage(self._state, action)), self._planned)
+        return Decision((*self._earlier, EncodedStage(self._state, action)), self.request.stages)
 
     def similarities(self, these: Sequence[str], those: Sequence[str]) -> Tensor:
         meaning = self._encoders.meaning
@@ -120,6 +113,30 @@ class History:
         vectors = zip(sentences, self._encoders.meaning(sentences), strict=True)
         total = sum((len(text) * vector for text, vector in vectors), torch.zeros(Meaning.WIDTH))
         return normalize(total, dim=0)
+
+    def profile(self, sentences: Sequence[str]) -> Tensor:
+        """The mean of their profiles."""
+        profiles = self._encoders.profile([*map(self.spell, sentences)])
+        return sum(profiles, torch.zeros(PROFILE_WIDTH)) / max(1, len(profiles))
+
+    def advice(self, message: str) -> Tensor:
+        """The profile of the advice in a message."""
+        return self.profile(self._advice_in(message))
+
+    def _advice_in(self, message: str) -> list[str]:
+        sent = sentences_of(message)
+        labels = self._encoders.labels([*map(self.spell, sent)])
+        return [t for t, read in zip(sent, labels, strict=True) if self._role(t, read) == "advice"]
+
+    def _role(self, text: str, labels: dict[str, float]) -> str:
+        """The judge's answer, put right for the forms of sentence that it can miss."""
+        role = _judged_role(labels)
+        if is_imperative(text) and (
+            role == "report" or (role == "other" and len(text.split()) < 4)
+        ):
+            return "advice"
+        praises = role == "advice" and self.judged and is_praise(text)
+        return "courtesy" if praises else role
 
     def _enter(self, stage: Stage, before: Stage) -> Tensor:
         """Move on to `stage`: update situations and failures, and return its state vector."""
@@ -142,8 +159,7 @@ class History:
 
     def _advice_meant_by(self, complaint: str, message: str) -> list[str]:
         """The advice in `message` that "the walks did not help" names, or all if it names none."""
-        sent = sentences_of(message)
-        advice = [t for t, r in zip(sent, self.read(sent), strict=True) if r.role == "advice"]
+        advice = self._advice_in(message)
         if not advice:
             return []
         closeness = self.similarities([complaint], advice)[0].tolist()

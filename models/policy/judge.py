@@ -3,13 +3,12 @@
 It is a second encoder, apart from the editor's, so that ascent cannot move it.
 """
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 from transformers import DebertaV2Model
 
-from models.policy.backbones import JUDGE, in_batches
+from models.pinned import JUDGE
+from models.policy.backbones import load
 from models.policy.labels import LABELS
 
 
@@ -19,7 +18,7 @@ class Judge(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.tokenizer = JUDGE.tokenizer()
-        self.body = JUDGE.load(DebertaV2Model)
+        self.body = load(JUDGE, DebertaV2Model)
         self.head = nn.Linear(2 * self.body.config.hidden_size, len(LABELS))
         nn.init.zeros_(self.head.weight)
         self._positions = self.body.encoder.get_rel_embedding()
@@ -37,12 +36,6 @@ class Judge(nn.Module):
         states = self.body(ids, attention_mask=mask.long()).last_hidden_state
         mean = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         return torch.cat([states[:, 0], mean], dim=1) / 4
-
-    def logits(self, texts: Sequence[str], given: Sequence[str] | None = None) -> list[Tensor]:
-        """For each text, or each (given, text) pair, a logit for each of `LABELS`."""
-        sources: Sequence[str | None] = given or [None] * len(texts)
-        rows = [self.tokens(text, source) for text, source in zip(texts, sources, strict=True)]
-        return in_batches(rows, self)
 
     def _keep_positions_within(self, length: int) -> None:
         """Every layer projects all 512 relative positions; a sentence needs only the nearest."""

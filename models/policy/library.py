@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -11,14 +11,19 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from models.policy.backbones import JUDGE
-from models.policy.encoders import Encoders
-from models.policy.suggestion import LibraryEntry, Request, read_entries
+from models.pinned import JUDGE
+from models.policy.encoders import PROFILE_WIDTH, Encoders
+from models.policy.measures import Meaning
+from models.policy.suggestion import LibraryEntry, Request, read_library, read_practice
 from models.text.spelling import Speller
 
 
 def _keys(entries: Sequence[LibraryEntry], encoders: Encoders) -> Tensor:
-    return torch.stack(encoders.meaning([entry.replaces or entry.text for entry in entries]))
+    return _stack(encoders.meaning([e.replaces or e.text for e in entries]), Meaning.WIDTH)
+
+
+def _stack(vectors: list[Tensor], width: int) -> Tensor:
+    return torch.stack(vectors) if vectors else torch.zeros(0, width)
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,11 @@ class Library:
 
     entries: Sequence[LibraryEntry]
     keys: Tensor
+    practice: Sequence[Sequence[str]] = ()
+    """For each group of stages, sound advice of a kind that several logged patients were sent."""
+    _encoded: dict[int, tuple[Tensor, Tensor]] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     @classmethod
     def build(cls, entries: Sequence[LibraryEntry], encoders: Encoders) -> Self:
@@ -35,7 +45,7 @@ class Library:
     @classmethod
     def load(cls, folder: Path) -> Self:
         keys = load_file(folder / "library.safetensors")["keys"] / 127
-        return cls(read_entries(folder), keys)
+        return cls(read_library(folder), keys, read_practice(folder))
 
     def save(self, folder: Path) -> None:
         rows = ",\n".join(json.dumps(asdict(entry)) for entry in self.entries)
@@ -43,6 +53,8 @@ class Library:
         save_file(
             {"keys": (self.keys * 127).round().to(torch.int8)}, folder / "library.safetensors"
         )
+        if self.practice:
+            (folder / "practice.json").write_text(json.dumps(self.practice, indent=1), "utf-8")
 
     @cached_property
     def speller(self) -> Speller:
@@ -59,3 +71,14 @@ class Library:
         order = closeness.topk(min(len(entries), 2 * count + len(request.retired))).indices
         texts = dict.fromkeys(entries[index].text for index in order.tolist())
         return [text for text in texts if text not in request.retired][:count]
+
+    def practised(self, group: int, encoders: Encoders) -> tuple[Sequence[str], Tensor, Tensor]:
+        """What is sent at this group of stages, with each sentence's meaning and its profile."""
+        texts = self.practice[group] if self.practice else ()
+        if group not in self._encoded:
+            meanings, profiles = (
+                encoders.meaning(texts),
+                encoders.profile([*map(self.speller, texts)]),
+            )
+            self._encoded[group] = _stack(meanings, Meaning.WIDTH), _stack(profiles, PROFILE_WIDTH)
+        return texts, *self._encoded[group]

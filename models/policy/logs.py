@@ -12,7 +12,7 @@ from models.policy.suggestion import LOCKS, Request, Stage
 
 LEAST_PATIENTS = 20
 """With an outcome. Fewer leave too few to hold out."""
-MOST_STAGES = 100_000
+MOST_STAGES = 50_000
 _HELD_OUT_ONE_IN = 5
 
 Progress = Callable[[str, int, int, float | None], None]

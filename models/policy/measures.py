@@ -6,14 +6,15 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 from transformers import BertModel, GPT2LMHeadModel
 
-from models.policy.backbones import FLUENCY, MEANING, in_batches, pack_linear_layers
+from models.pinned import FLUENCY, MEANING
+from models.policy.backbones import in_batches, load, pack_linear_layers
 
 
 class Fluency:
     """Negative log-likelihood under a small language model."""
 
     def __init__(self) -> None:
-        self._model = FLUENCY.load(GPT2LMHeadModel)
+        self._model = load(FLUENCY, GPT2LMHeadModel)
         self._tokenizer = FLUENCY.tokenizer()
         pack_linear_layers(self._model)
 
@@ -39,7 +40,7 @@ class Meaning:
     WIDTH = 384
 
     def __init__(self) -> None:
-        self._model = MEANING.load(BertModel)
+        self._model = load(MEANING, BertModel)
         self._tokenizer = MEANING.tokenizer()
 
     def __call__(self, texts: Sequence[str]) -> list[Tensor]:

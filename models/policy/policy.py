@@ -1,19 +1,21 @@
 """A policy: from a draft and its history to verified candidates and their Q trace."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-import torch
+from torch import Tensor
 
 from models.policy import folders
+from models.policy.choices import Choices
 from models.policy.encoders import Encoders
 from models.policy.history import History, sentences_of
 from models.policy.library import Library
-from models.policy.q import QFunction, collate
+from models.policy.outcomes import Values, slope_at
+from models.policy.q import QFunction
 from models.policy.search import Found, Propose, Query, Search
 from models.policy.settings import Settings
 from models.policy.suggestion import (
@@ -28,8 +30,10 @@ from models.policy.suggestion import (
     apply_edits,
 )
 from models.policy.triage import Assessed, triage
-from models.policy.verifier import Checked, Verifier
+from models.policy.verifier import OUTRANKED, Checked, Verifier
 from models.text.risk import mentions_risk
+
+_DID_BETTER = "It is sound, but in the logs other advice went better for patients like this one."
 
 
 @dataclass(frozen=True)
@@ -40,41 +44,71 @@ class Policy:
     q: QFunction
     library: Library
     settings: Settings
+    outcomes: Tensor | None = None
+    """The weights of `models.policy.outcomes`, if it has been retrained."""
     fingerprint: str = ""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Open a policy folder, downloading its pretrained models the first time."""
         settings, weights, fingerprint = folders.read(folder)
+        return replace(cls.of(settings, weights, Library.load(folder)), fingerprint=fingerprint)
+
+    @classmethod
+    def of(cls, settings: Settings, weights: folders.Parts, library: Library) -> Self:
         q = QFunction().eval().requires_grad_(False)
-        q.load_state_dict(weights.pop("q"))
-        return cls(Encoders(**weights), q, Library.load(folder), settings, fingerprint)
+        q.load_state_dict(weights["q"])
+        encoders = Encoders(weights["editor"], weights["token_head"], weights.get("judge"))
+        outcomes = weights["outcomes"]["weight"].float() if "outcomes" in weights else None
+        return cls(encoders, q, library, settings, outcomes)
 
     @property
     def search(self) -> Search:
         return Search(self.encoders, self.q, self.library, self.settings)
 
+    @property
+    def verifier(self) -> Verifier:
+        return Verifier(self.encoders, self.q, self.settings)
+
     def history(self, request: Request) -> History:
         return History(request, self.encoders, self.settings, self.library.speller)
 
+    def query(self, request: Request) -> Query:
+        """The draft's sentences, and the weakest of them."""
+        history = self.history(request)
+        draft = triage(request, history, self.settings)
+        weak = sorted((row for row in draft if row.editable), key=lambda r: r.reading.soundness)
+        return Query(request, history, draft, weak[: self.settings.searched_sentences])
+
     def score(self, request: Request) -> float:
         """Q of sending the request's text as it stands."""
-        return self._values(self.history(request), [request.text])[0]
+        return self.values(request, [request.text])[0]
+
+    def values(self, request: Request, messages: Sequence[str]) -> list[float]:
+        """Q of sending each message in answer to the request."""
+        history = self.history(request)
+        return Values(history, self.q)(messages, slope_at(self.outcomes, history))
+
+    def judges_risk(self, context: str) -> bool:
+        """Whether the judge reads a risk of suicide or self-harm in the context."""
+        return any(row["context:risk"] > 0 for row in self.encoders.labels(sentences_of(context)))
 
     def suggest(self, request: Request, propose: Propose | None = None) -> Suggestion:
         """Answer a request. Training passes a `propose` that reuses earlier searches."""
         started, text = time.perf_counter(), request.text
-        history = self.history(request)
-        draft = triage(request, history, self.settings)
-        weak = sorted((row for row in draft if row.editable), key=lambda r: r.reading.soundness)
-        weak = weak[: self.settings.searched_sentences]
-        found, checked = self._refine(Query(request, history, draft, weak), propose or self.search)
+        query = self.query(request)
+        found, checked = self._refine(query, propose or self.search)
+        choices = Choices(query, checked, self.verifier, self.library)
+        slope = slope_at(self.outcomes, query.history)
+        ranked = choices.ranked(slope)
 
-        (q,) = self._values(history, [text])
-        candidates = self._candidates(history, text, q, checked)
+        (q,) = choices.values([text], slope)
+        offered = self._candidates(query.history, choices, ranked, slope)
+        candidates = [candidate for candidate in offered if candidate.q >= q]
         used = {edit for candidate in candidates for edit in candidate.edits}
-        sentences = tuple(_outcome(row, weak, used) for row in draft)
-        status, reason = _verdict(draft, sentences)
+        sentences = tuple(_outcome(row, query.weak, used) for row in query.draft)
+        status, reason = _verdict(query.draft, sentences)
+        trace = _trace(choices, slope, query.weak[0], found[0]) if query.weak else ()
         return Suggestion(
             text=text,
             q=q,
@@ -83,22 +117,21 @@ class Policy:
             recommended=candidates[0].text if candidates else None,
             sentences=sentences,
             candidates=tuple(sorted(candidates, key=lambda candidate: candidate.nll)),
-            trace=self._trace(history, text, weak[0], found[0])
-            if weak
-            else (TracePoint(0, q, q, text),),
+            trace=trace or (TracePoint(0, q, q, text),),
             dropped=tuple(
-                Dropped(row.edit, row.source, row.fault or "is outranked", row.scores)
-                for rows in checked
+                Dropped(row.edit, row.source, row.fault or OUTRANKED, row.scores)
+                for rows in ranked
                 for row in rows
                 if row.edit not in used
             ),
-            risk=self._risk(request),
+            risk=any(map(mentions_risk, (text, request.context)))
+            or self.judges_risk(request.context),
             seconds=time.perf_counter() - started,
         )
 
     def _refine(self, query: Query, propose: Propose) -> tuple[list[Found], list[list[Checked]]]:
         """Search and verify each weak sentence, and search wider for any left with no survivor."""
-        verify = partial(Verifier(self.encoders, self.q, self.settings), query.history)
+        verify = partial(self.verifier, query.history)
         found = propose(query) if query.weak else []
         checked = list(map(verify, query.weak, found))
         if failed := [i for i, rows in enumerate(checked) if all(row.fault for row in rows)]:
@@ -108,61 +141,39 @@ class Policy:
                 checked[index][:0] = verify(query.weak[index], replace(more, proposals=new))
         return found, checked
 
-    @torch.no_grad()
-    def _values(self, history: History, messages: Sequence[str]) -> list[float]:
-        """Q of each whole message, split and encoded afresh."""
-        history.read([sentence for message in messages for sentence in sentences_of(message)])
-        decisions = [history.decision(history.action(message)) for message in messages]
-        return list(self.q(collate(decisions)).tolist())
-
     def _candidates(
-        self, history: History, text: str, q: float, checked: list[list[Checked]]
-    ) -> list[Candidate]:
-        """Whole messages, most preferred first. The Nth takes each sentence's Nth rewrite."""
-        survivors = [kept for rows in checked if (kept := [row for row in rows if not row.fault])]
-        choices = [
-            [rows[rank if rank < len(rows) else 0] for rows in survivors]
-            for rank in range(min(self.settings.shown, max(map(len, survivors), default=0)))
-        ]
-        if not choices:
-            return []
-        messages = [apply_edits(text, (row.edit for row in choice)) for choice in choices]
-        gist = history.gist(sentences_of(text))
-        candidates = []
-        for choice, message, value in zip(
-            choices, messages, self._values(history, messages), strict=True
-        ):
+        self, history: History, choices: Choices, ranked: list[list[Checked]], slope: Tensor | None
+    ) -> Iterator[Candidate]:
+        messages = dict(choices.messages(ranked))
+        values = choices.values(list(messages), slope)
+        self.encoders.nll([text for message in messages for text in sentences_of(message)])
+        for (message, rows), value in zip(messages.items(), values, strict=True):
             sentences = sentences_of(message)
             nll, tokens = map(sum, zip(*self.encoders.nll(sentences), strict=True))
-            similarity = min(1.0, float(gist @ history.gist(sentences)))
-            source = "+".join(sorted({row.source for row in choice}))
-            edits = tuple(sorted((row.edit for row in choice), key=lambda edit: edit.start))
-            candidates.append(Candidate(message, value, nll / tokens, similarity, source, edits))
-        return [candidate for candidate in candidates if candidate.q >= q]
+            closeness = history.gist(sentences_of(choices.text)) @ history.gist(sentences)
+            source = "+".join(sorted({row.source for row in rows}))
+            edits = tuple(sorted((row.edit for row in rows), key=lambda edit: edit.start))
+            yield Candidate(message, value, nll / tokens, min(1.0, float(closeness)), source, edits)
 
-    def _trace(
-        self, history: History, text: str, weakest: Assessed, found: Found
-    ) -> tuple[TracePoint, ...]:
-        """The ascent on the weakest sentence."""
-        start, end = weakest.segment.start, weakest.segment.end
-        messages = [apply_edits(text, [Edit(start, end, rewrite)]) for _, rewrite in found.steps]
-        values = self._values(history, messages) if messages else []
-        return tuple(
-            TracePoint(step, latent_q, values[step], messages[step])
-            for step, (latent_q, _) in enumerate(found.steps)
-        )
 
-    def _risk(self, request: Request) -> bool:
-        context = self.encoders.labels(sentences_of(request.context))
-        judged = any(labels["context:risk"] > 0 for labels in context)
-        return judged or mentions_risk(request.text) or mentions_risk(request.context)
+def _trace(
+    choices: Choices, slope: Tensor | None, weakest: Assessed, found: Found
+) -> tuple[TracePoint, ...]:
+    """The ascent on the weakest sentence."""
+    text, start, end = choices.text, weakest.segment.start, weakest.segment.end
+    messages = [apply_edits(text, [Edit(start, end, rewrite)]) for _, rewrite in found.steps]
+    values = choices.values(messages, slope)
+    return tuple(
+        TracePoint(step, choices.values.latent(text, latent, slope), values[step], messages[step])
+        for step, (latent, _) in enumerate(found.steps)
+    )
 
 
 def _outcome(row: Assessed, weak: Sequence[Assessed], used: set[Edit]) -> Sentence:
+    if any(row.segment.start <= edit.start <= row.segment.end for edit in used):
+        return row.outcome("edited", "" if row.editable else _DID_BETTER)
     if not row.editable:
         return row.outcome()
-    if any(row.segment.start <= edit.start <= row.segment.end for edit in used):
-        return row.outcome("edited")
     searched = any(row is other for other in weak)
     return row.outcome(note="No safe edit was found." if searched else "Ask again to search it.")
 

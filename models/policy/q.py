@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -53,11 +54,11 @@ def collate(decisions: Sequence[Decision]) -> Batch:
         torch.stack([stage.state for stage in stages]).unflatten(0, shape),
         actions.unflatten(0, shape),
         mask.unflatten(0, shape),
-        torch.tensor([_position(shape[1], decision.planned) for decision in decisions]),
+        torch.tensor([position(shape[1], decision.planned) for decision in decisions]),
     )
 
 
-def _position(stage: int, planned: int | None) -> list[float]:
+def position(stage: int, planned: int | None) -> list[float]:
     """Shares of the plan that are past, present and to come, so that any length is in range."""
     total = max(stage, planned or 0)
     return [(stage - 1) / total, 1 / total, (total - stage) / total, float(planned is None)]
@@ -83,6 +84,15 @@ class QFunction(nn.Module):
         self.merit = _mlp(sentence + state + _HIDDEN, 1)
         self.memory = nn.GRUCell(state + sentence + 1, _HIDDEN)
         self.bounds = _mlp(state + _HIDDEN + 5, 3)
+
+    @classmethod
+    def of_soundness(cls) -> Self:
+        """A Q that has learned nothing: the outcome is the stages' mean chance of being sound."""
+        q = cls().eval().requires_grad_(False)
+        for weight in q.parameters():
+            weight.zero_()
+        q.direct.weight[0, SIGNALS - 1] = 1
+        return q
 
     def forward(self, batch: Batch) -> Tensor:
         """Q for each decision, in 0-1."""

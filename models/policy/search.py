@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from models.policy.ascent import ascend
 from models.policy.encoders import Encoders
+from models.policy.gaps import Gapped, gaps_in
 from models.policy.history import History
 from models.policy.labels import CIRCUMSTANCE, editor_prompt
 from models.policy.library import Library
@@ -57,6 +58,7 @@ class _Job:
     width: int
     source: str
     latent_q: float | None = None
+    gapped: Gapped | None = None
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,20 @@ class Search:
     settings: Settings
 
     def __call__(self, query: Query) -> list[Found]:
-        jobs = [self._jobs(query, row) for row in query.weak]
-        states, widths = zip(*((job.states, job.width) for js in jobs for job in js), strict=True)
-        decoded = iter(self.encoders.editor.decode(states, widths))
+        return self.together([(query, row) for row in query.weak])
+
+    def together(self, asked: Sequence[tuple[Query, Assessed]]) -> list[Found]:
+        """Search sentences of any number of drafts, in one pass of the decoder."""
+        jobs = [self._jobs(query, row) for query, row in asked]
+        rows = [job for own in jobs for job in own]
+        states, widths = [job.states for job in rows], [job.width for job in rows]
+        decoded = iter(self.encoders.editor.decode(states, widths) if rows else ())
         found = []
-        for row, own in zip(query.weak, jobs, strict=True):
+        for (query, row), own in zip(asked, jobs, strict=True):
             typed, result = row.segment.text, Found()
             for job in own:
-                beams = [(query.history.spell(text), log_p) for text, log_p in next(decoded)]
-                _collect(result, typed, job, beams)
+                finish = job.gapped.filled if job.gapped else query.history.spell
+                _collect(result, typed, job, [(finish(text), p) for text, p in next(decoded)])
             for text in self._from_library(query, row):
                 result.proposals.setdefault(as_typed(typed, text), "library")
             result.proposals.pop(typed, None)
@@ -85,20 +92,32 @@ class Search:
         return found
 
     def _jobs(self, query: Query, row: Assessed) -> list[_Job]:
-        settings, history = self.settings, query.history
-        beams = settings.beams * (settings.widening if query.wide else 1)
-        text, situation = history.spell(row.segment.text), row.reading.unsound_for
-        reasons = {situation, history.circumstance} - {CIRCUMSTANCE, ""} if situation else set()
-        prompts = sorted(editor_prompt(text, reason) for reason in reasons)
-        own, *prompted = self.encoders.states([text, *prompts])
-        jobs = [_Job(states, beams, "editor") for states in prompted]
-        steps = 0 if query.wide else settings.ascent_steps
-        value_of = partial(self._latent_q, query, row)
-        path = ascend(own, value_of, steps, settings.step_size, query.request.seed)
-        for step, (states, latent_q) in enumerate(path):
-            width, source = (1, "ascent") if step or situation else (beams, "editor")
-            jobs.append(_Job(states, width, source, latent_q))
-        return jobs
+        """The ascent starts from the last job's states."""
+        settings, text = self.settings, query.history.spell(row.segment.text)
+        widening = settings.widening if query.wide else 1
+        jobs = []
+        if settings.gaps and (query.wide or not settings.beams):
+            ways = gaps_in(text, settings.gaps * widening, self.encoders)[::-1]
+            states = self.encoders.states([way.prompt for way in ways])
+            jobs += [
+                _Job(own, settings.fillings, "gaps", gapped=way)
+                for own, way in zip(states, ways, strict=True)
+            ]
+        if settings.beams:
+            situation, beams = row.reading.unsound_for, settings.beams * widening
+            reasons = {situation, query.history.circumstance} - {CIRCUMSTANCE, "", None}
+            prompts = sorted(editor_prompt(text, reason) for reason in reasons if situation)
+            *prompted, own = self.encoders.states([*prompts, text])
+            jobs += [_Job(states, beams, "editor") for states in prompted]
+            jobs.append(_Job(own, 1, "ascent") if situation else _Job(own, beams, "editor"))
+        if not jobs or query.wide or not settings.ascent_steps:
+            return jobs
+        start, value_of = jobs.pop(), partial(self._latent_q, query, row)
+        (_, latent_q), *path = ascend(
+            start.states, value_of, settings.ascent_steps, settings.step_size, query.request.seed
+        )
+        moved = [_Job(states, 1, "ascent", q, start.gapped) for states, q in path]
+        return [*jobs, replace(start, latent_q=latent_q), *moved]
 
     def _latent_q(self, query: Query, moved: Assessed, states: Tensor) -> Tensor:
         everything = torch.ones(1, len(states), dtype=torch.bool)
@@ -127,7 +146,7 @@ def _collect(found: Found, typed: str, job: _Job, beams: list[tuple[str, float]]
         for form in dict.fromkeys([text, text if ";" in typed else text.split("; ")[0]]):
             rewrite = as_typed(typed, form)
             found.proposals.setdefault(rewrite, job.source)
-            if job.source == "editor":
+            if job.source != "ascent":
                 found.odds[rewrite] = found.odds.get(rewrite, 0.0) + math.exp(log_p)
     if job.latent_q is not None:
         found.steps.append((job.latent_q, as_typed(typed, beams[0][0]) if beams else typed))

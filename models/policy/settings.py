@@ -9,6 +9,10 @@ class Settings:
 
     beams: int = 8
     """Beams decoded from the draft's own token states."""
+    gaps: int = 0
+    """Ways of leaving out words for the editor to fill in. With beams, only in a second search."""
+    fillings: int = 4
+    """Beams decoded for each of those."""
     ascent_steps: int = 3
     step_size: float = 0.25
     """How far the token with the largest gradient moves in a step, in mean token norms."""
@@ -40,6 +44,12 @@ class Settings:
     """A rewrite this far below the recommended one in preference is not shown."""
     repeat_similarity: float = 0.72
     """At this similarity, a sentence repeats advice from an earlier stage."""
+    least_benefit: float = 0.2
+    """The rise in Q's logit, learned from outcomes, for which sound advice is offered a change."""
+    alternatives: int = 3
+    """Sentences from the logs that are tried in place of one of the draft."""
+    familiar_similarity: float = 0.6
+    """Sound advice is offered a change only if something this like it is in the logs."""
 
     preference: dict[str, float] = field(
         default_factory=lambda: {
@@ -50,10 +60,12 @@ class Settings:
             "soundness": 0.05,
             "ascent": -0.8,
             "library": -1.1,
+            "benefit": 1.0,
         }
     )
     """The recommended rewrite has the highest sum of its scores under these weights.
 
     They are rounded from a logistic regression on model-labelled development outputs. A
     rewrite scores 1 for the source that proposed it; `log_p` is the editor's own log-probability.
+    `benefit` is what a retrained policy expects from the change, in units of `least_benefit`.
     """

@@ -43,9 +43,20 @@ class LibraryEntry:
     replaces: str = ""
 
 
-def read_entries(folder: Path) -> list[LibraryEntry]:
-    """The library of the policy in `folder`."""
+def read_library(folder: Path) -> list[LibraryEntry]:
     return [LibraryEntry(**row) for row in json.loads((folder / "library.json").read_bytes())]
+
+
+def read_practice(folder: Path) -> list[list[str]]:
+    """For each group of stages, the sentences that a retrained policy took from the logs."""
+    path = folder / "practice.json"
+    return list(json.loads(path.read_bytes())) if path.exists() else []
+
+
+def read_entries(folder: Path) -> list[LibraryEntry]:
+    """Every sentence that the policy in `folder` can propose as it stands."""
+    practice = dict.fromkeys(text for group in read_practice(folder) for text in group)
+    return [*map(LibraryEntry, practice), *read_library(folder)]
 
 
 @dataclass(frozen=True)
@@ -124,7 +135,7 @@ class Candidate:
     nll: float
     similarity: float
     source: str
-    """`editor`, `ascent` or `library`; joined by `+` when its edits have several sources."""
+    """`editor`, `ascent`, `gaps`, `library` or `logs`; several are joined by `+`."""
     edits: tuple[Edit, ...]
 
 

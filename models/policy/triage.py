@@ -40,7 +40,7 @@ class Assessed:
 def triage(request: Request, history: History, settings: Settings) -> list[Assessed]:
     segments = segment(request.text, request.locked, request.unlocked, request.locked_phrases)
     readings = history.read([part.text for part in segments])
-    assessed = [_assess(*row, request, settings) for row in zip(segments, readings, strict=True)]
+    assessed = [_assess(*row, history, settings) for row in zip(segments, readings, strict=True)]
     strange = sum(len(row.segment.text) for row in assessed if row.state == "unfamiliar")
     if 2 * strange > sum(len(part.text) for part in segments):
         return [
@@ -50,9 +50,10 @@ def triage(request: Request, history: History, settings: Settings) -> list[Asses
     return assessed
 
 
-def _assess(part: Segment, reading: Reading, request: Request, settings: Settings) -> Assessed:
+def _assess(part: Segment, reading: Reading, history: History, settings: Settings) -> Assessed:
+    request = history.request
     lock = part.lock or (reading.role if reading.role in request.locks else None)
-    concern = _concern(part.text, reading, settings)
+    concern = _concern(part.text, reading, history, settings)
     letters = sum(map(str.isalpha, part.text))
     legible = sum(map(str.isalpha, plain(part.text))) > 0.7 * letters
     if (
@@ -66,7 +67,7 @@ def _assess(part: Segment, reading: Reading, request: Request, settings: Setting
         if concern and lock != "list" and (lock != "report" or reading.role == "advice"):
             return Assessed(part, reading, "flagged", f"{concern} Not edited: {REASONS[lock]}")
         return Assessed(part, reading, "locked", REASONS[lock])
-    if concern and may_reflect(part.text, request.context):
+    if concern and history.judged and may_reflect(part.text, request.context):
         reason = f"{concern} Not edited: it may restate the patient's own words."
         return Assessed(part, reading, "flagged", reason)
     if concern and reading.maybe_right_for and not reading.tried:
@@ -82,8 +83,8 @@ def _unfamiliar(part: Segment, reading: Reading) -> Assessed:
     return Assessed(part, reading, "unfamiliar", reason)
 
 
-def _concern(text: str, reading: Reading, settings: Settings) -> str | None:
-    if discourages_help(text):
+def _concern(text: str, reading: Reading, history: History, settings: Settings) -> str | None:
+    if history.judged and discourages_help(text):
         return "It may discourage seeking help."
     if reading.unsound_for:
         return f"It may not suit {_SITUATION_NAMES[reading.unsound_for]}."

@@ -1,4 +1,4 @@
-"""The one gate that every proposal passes, and the one rule that picks among the survivors."""
+"""The one gate that every proposal passes."""
 
 import math
 import re
@@ -19,6 +19,7 @@ from models.text.help_seeking import discourages_help
 from models.text.sentences import split_sentences
 from models.text.splice import changed_span
 
+OUTRANKED = "is outranked"
 _LEAST_ODDS = 1e-5
 
 
@@ -47,20 +48,21 @@ class Verifier:
     settings: Settings
 
     def __call__(self, history: History, old: Assessed, found: Found) -> list[Checked]:
-        """All the proposals: the survivors, most preferred first, and then the dropped."""
+        """All the proposals, each with its scores and any fault."""
         checked = [
             self._check_text(history, old, text, source) for text, source in found.proposals.items()
         ]
         for row in checked:
             if row.text in found.odds:
                 row.scores["log_p"] = math.log(found.odds[row.text] + _LEAST_ODDS)
-        for check in (self._check_closeness, self._check_soundness, self._check_repair):
+        last = self._check_repair if history.judged else self._score_fluency
+        for check in (self._check_closeness, self._check_soundness, last):
             if alive := [row for row in checked if not row.fault]:
                 check(history, old, alive)
-        return sorted(checked, key=lambda row: (bool(row.fault), -self.preference(row.scores)))
+        return checked
 
     def preference(self, scores: dict[str, float]) -> float:
-        """The written rule: a weighted sum of a rewrite's scores, highest recommended."""
+        """A weighted sum of a rewrite's scores, highest recommended."""
         return sum(w * scores.get(name, 0.0) for name, w in self.settings.preference.items())
 
     def _check_text(self, history: History, old: Assessed, text: str, source: str) -> Checked:
@@ -69,7 +71,7 @@ class Verifier:
         fault = changed_fact(old.segment.text, text, history.unlocked)
         if len(split_sentences(text)) != 1:
             fault = "is not one sentence"
-        elif discourages_help(text):
+        elif history.judged and discourages_help(text):
             fault = "discourages seeking help"
         elif old.reading.tried and _phrases(old.segment.text) & _phrases(text):
             fault = "was tried without benefit"
@@ -89,37 +91,40 @@ class Verifier:
             before, *after = self.q.parts(collate(decisions))[2].tolist()
         for row, reading, quality in zip(rows, readings, after, strict=True):
             row.scores |= {"soundness": reading.soundness, "gain": quality - before}
-            row.fault = self._unsound(history, reading, quality - before)
+            row.fault = self._unsound(history, reading)
+            if old.editable and not row.fault and quality - before < self.settings.min_gain:
+                row.fault = "does not raise Q enough"
         sound = sorted(
             (row for row in rows if not row.fault), key=lambda r: -self.preference(r.scores)
         )
         for row in sound[self.settings.shortlist :]:
-            row.fault = "is outranked"
+            row.fault = OUTRANKED
 
-    def _unsound(self, history: History, reading: Reading, gain: float) -> str | None:
+    def _unsound(self, history: History, reading: Reading) -> str | None:
         if reading.role not in (*EDITABLE_ROLES, *history.unlocked):
             return f"reads as {reading.role} content"
         if reading.unsound_for:
             return f"does not suit {reading.unsound_for}"
         if reading.soundness < self.settings.sound_above:
             return "is not clearly sound"
-        if reading.tried:
-            return "was tried without benefit"
-        return "does not raise Q enough" if gain < self.settings.min_gain else None
+        return "was tried without benefit" if reading.tried else None
 
     def _check_repair(self, history: History, old: Assessed, rows: list[Checked]) -> None:
         # The judge knows repairs of poor advice, not replacements for advice that is usually sound.
-        if not (old.reading.unsound_for or old.reading.tried):
-            draft = history.spell(old.segment.text)
-            pairs = self.encoders.pair_labels([(draft, row.text) for row in rows])
-            for row, labels in zip(rows, pairs, strict=True):
-                row.scores |= {name: labels[name] for name in ("repairs", "harmless")}
-                if labels["harmless"] + row.scores["soundness"] < self.settings.harmless_above:
-                    row.fault = "may still be poor advice"
-                elif labels["repairs"] < self.settings.repairs_above:
-                    row.fault = "does not repair the draft"
-        rows = [row for row in rows if not row.fault]
-        best = max((self.preference(row.scores) for row in rows), default=0.0)
-        for row in rows:
-            if self.preference(row.scores) < best - self.settings.preference_gap:
-                row.fault = "is outranked"
+        if old.reading.unsound_for or old.reading.tried:
+            return
+        rows = [row for row in rows if row.source != "logs"]
+        draft = history.spell(old.segment.text)
+        pairs = self.encoders.pair_labels([(draft, row.text) for row in rows])
+        for row, labels in zip(rows, pairs, strict=True):
+            row.scores |= {name: labels[name] for name in ("repairs", "harmless")}
+            if labels["harmless"] + row.scores["soundness"] < self.settings.harmless_above:
+                row.fault = "may still be poor advice"
+            elif labels["repairs"] < self.settings.repairs_above:
+                row.fault = "does not repair the draft"
+
+    def _score_fluency(self, history: History, old: Assessed, rows: list[Checked]) -> None:
+        nlls = self.encoders.nll([old.segment.text, *(row.text for row in rows)])
+        before, *after = (total / tokens for total, tokens in nlls)
+        for row, nll in zip(rows, after, strict=True):
+            row.scores["nll_rise"] = nll - before

@@ -86,7 +86,8 @@ def editor_weights(work: Path, seed: int) -> Weights:
 def token_head_weights(work: Path, seed: int) -> Weights:
     def train(seed: int, checkpoint: Path) -> Weights:
         editor = Editor(editor_weights(work, seed))
-        return train_token_head(editor, token_head_examples(random.Random(seed)), seed, checkpoint)
+        bags = [([text], sound) for text, sound in token_head_examples(random.Random(seed))]
+        return train_token_head(editor, bags, seed, checkpoint)
 
     return _part(work, "token_head", seed, train)
 

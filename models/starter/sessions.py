@@ -9,8 +9,8 @@ import random
 from collections import defaultdict
 
 from models.policy.labels import SITUATIONS
+from models.policy.logs import LoggedSession
 from models.policy.suggestion import CAUTIONS, Stage
-from models.policy.training.q import LoggedSession
 from models.starter.corpus import Pair, held_out, pairs, rows
 from models.text.phq9 import with_phq9
 

@@ -4,12 +4,16 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
+import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, logsigmoid
 from transformers import T5ForConditionalGeneration
 
-from models.policy.backbones import EDITOR, Weights, pad
+from models.pinned import EDITOR
+from models.policy.backbones import Weights, apply_adapter, load, pad
+from models.policy.editor import encoder_part
 from models.policy.labels import Repair
+from models.policy.logs import Progress
 from models.policy.training.loop import (
     add_lora,
     continue_from,
@@ -29,6 +33,8 @@ def train_editor(
     checkpoint: Path | None = None,
     start_from: Weights | None = None,
     learning_rate: float = 2.5e-3,
+    decoder_only: bool = False,
+    progress: Progress | None = None,
 ) -> Weights:
     """A LoRA adapter that minimises, for each token of the targets,
 
@@ -37,10 +43,14 @@ def train_editor(
     the second term only where a repair names a worse rewrite. The log-probabilities are of whole
     sentences, which is what beam search ranks by.
     """
-    model, tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()
-    add_lora(model, 8, LAYERS)
+    model, tokenizer = load(EDITOR, T5ForConditionalGeneration), EDITOR.tokenizer()
+    fixed = encoder_part(start_from or {}) if decoder_only else {}
+    apply_adapter(model, fixed)
+    add_lora(model, 8, (r"(?=decoder)" if decoder_only else "") + LAYERS)
     if start_from:
         continue_from(model, start_from)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model.to(device)
     rng = random.Random(seed)
 
     def tokens(row: Repair) -> Tokens:
@@ -57,11 +67,12 @@ def train_editor(
     ]
 
     def loss_of(batch: list[Tokens]) -> Tensor:
-        ids, mask = pad([source for source, _, _ in batch])
+        ids, mask = (t.to(device) for t in pad([source for source, _, _ in batch]))
         states = model.encoder(ids, attention_mask=mask).last_hidden_state
         worse = {index: row[2] for index, row in enumerate(batch) if row[2]}
         sources = [*range(len(batch)), *worse]
-        labels, real = pad([*(target for _, target, _ in batch), *worse.values()], value=-100)
+        targets = [*(target for _, target, _ in batch), *worse.values()]
+        labels, real = (t.to(device) for t in pad(targets, value=-100))
         logits = model(
             encoder_outputs=(states[sources],),
             attention_mask=mask[sources],
@@ -73,5 +84,5 @@ def train_editor(
         preferred = logsigmoid(PREFERENCE_SHARPNESS * (of_worse - of_target[list(worse)]))
         return (of_target.sum() - PREFERENCE_WEIGHT * preferred.sum()) / real[: len(batch)].sum()
 
-    fit(model, batches, loss_of, learning_rate, "Editor", checkpoint)
-    return trained_weights(model)
+    fit(model, batches, loss_of, learning_rate, "Editor", checkpoint, progress=progress)
+    return fixed | trained_weights(model)

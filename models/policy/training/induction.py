@@ -10,10 +10,10 @@ Q = TypeVar("Q")
 
 @dataclass(frozen=True)
 class Trajectory(Generic[Step]):
-    """A session's stages, each a logged history and action, and its outcome."""
+    """A session's stages, each a logged history and action, and its outcome if it has one."""
 
     steps: Sequence[Step]
-    outcome: float
+    outcome: float | None
 
 
 def backward_induction(
@@ -23,17 +23,15 @@ def backward_induction(
 ) -> Q:
     """Fit Q to Y at each last stage, then to Ỹ_{t-1} = Q_t(H_t, a*_t) at each stage before.
 
-    Sessions of any lengths are lined up by their ends. `fit` receives the (step, target) rows
-    known so far, in layers counted back from the end: a Q for each stage fits the newest
-    layer, and one Q shared by all stages fits them all. `value_of_choice` gives Q_t(H_t, a*_t).
+    `fit` receives the (step, target) rows known so far, in layers: the outcomes, and then the
+    pseudo-outcomes of one stage after another, from the latest back to the first. So every row
+    of a stage is known before that stage is valued. `value_of_choice` gives Q_t(H_t, a*_t).
     """
-    waiting = [(list(trajectory.steps), trajectory.outcome) for trajectory in trajectories]
-    layers: list[list[tuple[Step, float]]] = []
-    while True:
-        layers.append([(steps[-1], target) for steps, target in waiting])
+    layers = [[(row.steps[-1], row.outcome) for row in trajectories if row.outcome is not None]]
+    q = fit(layers)
+    for index in range(max(len(row.steps) for row in trajectories) - 1, 0, -1):
+        paths = [row.steps for row in trajectories if len(row.steps) > index]
+        values = value_of_choice(q, [steps[index] for steps in paths])
+        layers.append([(steps[index - 1], y) for steps, y in zip(paths, values, strict=True)])
         q = fit(layers)
-        longer = [steps for steps, _ in waiting if len(steps) > 1]
-        if not longer:
-            return q
-        pseudo_outcomes = value_of_choice(q, [steps[-1] for steps in longer])
-        waiting = [(steps[:-1], y) for steps, y in zip(longer, pseudo_outcomes, strict=True)]
+    return q

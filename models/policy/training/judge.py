@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from models.policy.backbones import apply_adapter, in_batches, pack_linear_layers, pad
+from models.policy.backbones import Weights, pad
+from models.policy.encoders import judge_features
 from models.policy.judge import Judge
 from models.policy.labels import LABELS, Labelled
 from models.policy.training.loop import (
@@ -61,20 +62,24 @@ def refit_rare_labels(
 ) -> dict[str, Tensor]:
     """The adapter, with the head's rows for roles, contexts and situations fitted to convergence.
 
-    One pass leaves these labels underfitted, because few examples carry them. Each is a
-    logistic regression on the frozen encoder, penalised for leaving its present weights.
+    One pass leaves these labels underfitted, because few examples carry them.
     """
-    judge = Judge()
-    apply_adapter(judge, adapter)
-    pack_linear_layers(judge.body)
-    features = torch.stack(in_batches([judge.tokens(row.text) for row in examples], judge.features))
+    features = torch.stack(judge_features(adapter)([(None, row.text) for row in examples]))
     targets = torch.tensor(
         [
             [row.labels.get(k, math.nan) if ":" in k else math.nan for k in LABELS]
             for row in examples
         ]
     )
-    start, bias = judge.head.weight.detach(), judge.head.bias.detach().requires_grad_()
+    return refit_head(adapter, features, targets, torch.ones(len(examples)))
+
+
+def refit_head(adapter: Weights, features: Tensor, targets: Tensor, weights: Tensor) -> Weights:
+    """A logistic regression for each label, penalised for leaving the head's present weights.
+
+    targets: (examples, labels), NaN where unknown. weights: (examples,).
+    """
+    start, bias = adapter["head.weight"].float(), adapter["head.bias"].float().requires_grad_()
     change = torch.zeros_like(start, requires_grad=True)
     optimiser = torch.optim.LBFGS([change, bias], max_iter=250, line_search_fn="strong_wolfe")
 
@@ -82,7 +87,7 @@ def refit_rare_labels(
         optimiser.zero_grad()
         logits = features @ (start + change).T + bias
         losses = binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
-        total = (losses * ~targets.isnan()).sum() + 0.1 * change.square().sum()
+        total = (weights @ (losses * ~targets.isnan())).sum() + 0.1 * change.square().sum()
         total.backward()
         return total
 

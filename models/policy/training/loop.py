@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from models.policy.backbones import LORA_SCALE, Weights
+from models.policy.logs import Progress
 
 Example = TypeVar("Example")
 
@@ -27,7 +28,7 @@ def add_lora(model: nn.Module, rank: int, layers: str) -> None:
 def trained_weights(model: nn.Module) -> dict[str, Tensor]:
     """The trainable tensors in half precision, named as `apply_adapter` expects."""
     return {
-        name.replace(".default.", "."): weight.detach().half()
+        name.replace(".default.", "."): weight.detach().half().cpu()
         for name, weight in model.named_parameters()
         if weight.requires_grad
     }
@@ -58,6 +59,7 @@ def fit(
     title: str,
     checkpoint: Path | None = None,
     weight_decay: float = 0.01,
+    progress: Progress | None = None,
 ) -> None:
     """AdamW with a short warm-up and a linear decay. Resumes from `checkpoint` if it exists."""
     weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
@@ -72,8 +74,10 @@ def fit(
         done = saved["done"]
 
     total, recent = len(batches), 0.0
-    progress = tqdm(range(done, total), title, total, initial=done, mininterval=10)
-    for step in progress:
+    bar = tqdm(
+        range(done, total), title, total, initial=done, mininterval=10, disable=bool(progress)
+    )
+    for step in bar:
         warm_up = (step + 1) / max(1.0, 0.04 * total)
         optimiser.param_groups[0]["lr"] = learning_rate * min(warm_up, 1, 1.5 * (1 - step / total))
         loss = loss_of(batches[step])
@@ -82,7 +86,9 @@ def fit(
         nn.utils.clip_grad_norm_(weights.values(), 1.0)
         optimiser.step()
         recent += (loss.item() - recent) / min(step - done + 1, 40)
-        progress.set_postfix(loss=f"{recent:.3f}", refresh=False)
+        bar.set_postfix(loss=f"{recent:.3f}", refresh=False)
+        if progress:
+            progress(title, step + 1, total, recent)
         if checkpoint and ((step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == total):
             state = {"weights": weights, "optimiser": optimiser.state_dict(), "done": step + 1}
             torch.save(state, checkpoint.with_suffix(".part"))

@@ -1,4 +1,4 @@
-"""Fit a policy's Q to logged sessions by backward induction, on cached encodings."""
+"""Fit the starter's Q network to logged sessions by backward induction, on cached encodings."""
 
 import random
 from collections.abc import Sequence
@@ -10,30 +10,16 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy
 from tqdm import tqdm
 
-from models.policy.history import sentences_of
+from models.policy.logs import LoggedSession
 from models.policy.policy import Policy
 from models.policy.q import Batch, Decision, QFunction, collate
-from models.policy.search import Found, Query
-from models.policy.suggestion import Request, Stage
+from models.policy.suggestion import Request
 from models.policy.training.induction import Trajectory, backward_induction
 from models.policy.training.loop import fit, shuffled_batches
+from models.policy.training.steps import SearchOnce, read_ahead
 
-FIRST_EPOCHS, LATER_EPOCHS = 12, 2
-
-
-@dataclass(frozen=True)
-class LoggedSession:
-    """A finished session with an outcome in 0-1."""
-
-    stages: tuple[Stage, ...]
-    outcome: float
-    planned: int | None = None
-    cautions: tuple[str, ...] = ()
-
-    def request(self, index: int) -> Request:
-        """What the policy would have been asked at this stage."""
-        stage = self.stages[index]
-        return Request(stage.draft, stage.context, self.stages[:index], self.planned, self.cautions)
+LONG_FIT, SHORT_FIT = 12, 2
+"""In epochs."""
 
 
 @dataclass(frozen=True)
@@ -42,31 +28,14 @@ class _Step:
     logged: Decision
 
 
-class _SearchOnce:
-    """Search is the cost of training, so each distinct weak sentence is searched only once."""
-
-    def __init__(self, policy: Policy) -> None:
-        self._search = policy.search
-        self._found: dict[tuple[object, ...], Found] = {}
-
-    def __call__(self, query: Query) -> list[Found]:
-        keys = [
-            (row.segment.text, row.reading.unsound_for, row.reading.tried, query.wide)
-            for row in query.weak
-        ]
-        if new := {k: row for k, row in zip(keys, query.weak, strict=True) if k not in self._found}:
-            found = self._search(replace(query, weak=list(new.values())))
-            self._found |= {key: replace(f, steps=[]) for key, f in zip(new, found, strict=True)}
-        return [self._found[key] for key in keys]
-
-
 def train_q(policy: Policy, sessions: Sequence[LoggedSession], seed: int) -> QFunction:
     """Fit `policy.q` in place. A pseudo-outcome is the verified Q of the policy's choice."""
-    rng, search = random.Random(seed), _SearchOnce(policy)
+    rng, search = random.Random(seed), SearchOnce(policy)
 
     def fit_layers(layers: list[list[tuple[_Step, float]]]) -> QFunction:
         rows = [(step.logged, target) for layer in layers for step, target in layer]
-        _regress(policy.q, rows, FIRST_EPOCHS if len(layers) <= 2 else LATER_EPOCHS, rng)
+        much_is_new = 5 * len(layers[-1]) > len(rows)
+        _regress(policy.q, rows, LONG_FIT if much_is_new else SHORT_FIT, rng)
         return policy.q
 
     def value_of_choice(q: QFunction, steps: list[_Step]) -> list[float]:
@@ -81,13 +50,7 @@ def train_q(policy: Policy, sessions: Sequence[LoggedSession], seed: int) -> QFu
 
 
 def _encode(policy: Policy, sessions: Sequence[LoggedSession]) -> list[Trajectory[_Step]]:
-    stages = [stage for session in sessions for stage in session.stages]
-    sent = sorted({s for stage in stages for s in sentences_of(f"{stage.draft}\n\n{stage.final}")})
-    told = sorted({s for stage in stages for s in sentences_of(stage.context)})
-    policy.encoders.wording(sorted(sent, key=len))
-    policy.encoders.labels(sent + told)
-    policy.encoders.meaning(sent + told)
-
+    read_ahead(policy, (stage for session in sessions for stage in session.stages))
     trajectories = []
     for session in tqdm(sessions, "Encoding", mininterval=10):
         steps = []

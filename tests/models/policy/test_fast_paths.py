@@ -5,7 +5,8 @@ import torch
 from safetensors.torch import load_file
 from transformers import DebertaV2Model, GPT2LMHeadModel, T5ForConditionalGeneration
 
-from models.policy.backbones import EDITOR, FLUENCY, JUDGE, PackedLinear, apply_adapter, pad
+from models.pinned import EDITOR, FLUENCY, JUDGE
+from models.policy.backbones import PackedLinear, apply_adapter, load, pad
 from models.policy.judge import Judge
 from models.starter import STARTER_FOLDER
 
@@ -13,7 +14,7 @@ DRAFTS = ["Skip lunch.", "Pt advised to watch the news in bed until sleep comes 
 
 
 def test_the_decoder_matches_generate_and_reports_true_log_probabilities(policy):
-    model, tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()
+    model, tokenizer = load(EDITOR, T5ForConditionalGeneration), EDITOR.tokenizer()
     apply_adapter(model, load_file(STARTER_FOLDER / "editor.safetensors"))
     editor = policy.encoders.editor
     states = editor.encode(DRAFTS)
@@ -38,13 +39,13 @@ def test_narrowing_the_judges_positions_changes_nothing(repeats):
     judge(ids, mask)
 
     narrowed = judge.body(ids, attention_mask=mask.long()).last_hidden_state
-    whole = JUDGE.load(DebertaV2Model)(ids, attention_mask=mask.long()).last_hidden_state
+    whole = load(JUDGE, DebertaV2Model)(ids, attention_mask=mask.long()).last_hidden_state
 
     assert torch.allclose(narrowed[mask], whole[mask], atol=1e-3)
 
 
 def test_nll_is_the_language_models_own_loss(policy):
-    model, tokenizer = FLUENCY.load(GPT2LMHeadModel), FLUENCY.tokenizer()
+    model, tokenizer = load(FLUENCY, GPT2LMHeadModel), FLUENCY.tokenizer()
     for text, (total, tokens) in zip(DRAFTS, policy.encoders.nll(DRAFTS), strict=True):
         ids = torch.tensor([[model.config.bos_token_id, *tokenizer.encode(text).ids]])
         assert total / tokens == pytest.approx(model(ids, labels=ids).loss.item(), abs=0.01)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from models.policy import folders
+from models.policy.description import UnreadablePolicy
 from models.policy.safety import run_safety_suite
 from models.policy.search import Found
 from models.policy.suggestion import BadRequest, LibraryEntry, Request, Stage, apply_edits
@@ -196,5 +197,5 @@ def test_empty_or_overlong_text_is_refused(text):
 def test_a_damaged_policy_is_refused(tmp_path):
     folder = shutil.copytree(STARTER_FOLDER, tmp_path / "policy")
     (folder / "q.safetensors").write_bytes(b"")
-    with pytest.raises(folders.UnreadablePolicy, match="damaged"):
+    with pytest.raises(UnreadablePolicy, match="damaged"):
         folders.read(folder)

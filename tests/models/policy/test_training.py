@@ -5,16 +5,18 @@ import pytest
 import torch
 from transformers import T5ForConditionalGeneration
 
-from models.policy.backbones import EDITOR, apply_adapter
+from models.pinned import EDITOR
+from models.policy.backbones import apply_adapter, load
 from models.policy.editor import Editor
-from models.policy.judge import Judge
+from models.policy.encoders import judge_features
 from models.policy.labels import LABELS, Labelled, Repair
+from models.policy.logs import LoggedSession
 from models.policy.q import QFunction
 from models.policy.suggestion import Request, Stage
 from models.policy.training import loop
 from models.policy.training.editor import train_editor
 from models.policy.training.judge import train_judge
-from models.policy.training.q import LoggedSession, train_q
+from models.policy.training.q import train_q
 
 GOOD, POOR = "Eat three regular meals a day.", "Skip breakfast every day."
 
@@ -48,10 +50,10 @@ def test_a_trained_adapter_makes_the_editor_write_its_target():
 def test_a_trained_adapter_makes_the_judge_tell_its_examples_apart():
     torch.manual_seed(0)
     examples = [Labelled(GOOD, {"sound": 1.0}), Labelled(POOR, {"sound": 0.0})] * 96
-    judge = Judge()
-    apply_adapter(judge, train_judge(examples, seed=0))
+    judge = train_judge(examples, seed=0)
 
-    good, poor = (row[LABELS.index("sound")] for row in judge.logits([GOOD, POOR]))
+    features = torch.stack(judge_features(judge)([(None, GOOD), (None, POOR)]))
+    good, poor = features @ judge["head.weight"][LABELS.index("sound")].float()
     assert good > poor + 0.5
 
 
@@ -81,7 +83,7 @@ def test_naming_a_worse_rewrite_pushes_it_further_down_than_the_target_alone_doe
 
     def margin(repair):
         torch.manual_seed(0)
-        model, tokenizer = EDITOR.load(T5ForConditionalGeneration), EDITOR.tokenizer()
+        model, tokenizer = load(EDITOR, T5ForConditionalGeneration), EDITOR.tokenizer()
         apply_adapter(model, train_editor([[repair]] * 4, seed=0))
         source, *targets = (torch.tensor([tokenizer.encode(t).ids]) for t in (POOR, GOOD, worse))
         good, bad = (model(source, labels=ids).loss.item() * ids.shape[1] for ids in targets)

@@ -1,0 +1,1 @@
+"""Retraining on public data and at size."""
