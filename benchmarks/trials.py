@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from collab.trials.blocks import block_sizes, draw
+from collab.trials.blocks import draw
 from models.metrics import power
 from models.metrics.effects import Analysis, Difference, Observed
 
@@ -67,9 +67,7 @@ def _trial(design: Design, size: int, effect: float, rng: np.random.Generator) -
     blocks: dict[int, list[str]] = {}
     chance, assigned = Random(int(rng.integers(2**32))), []
     for clinician in clinicians:
-        arm, blocks[clinician] = draw(
-            blocks.get(clinician, []), arms, block_sizes(len(arms)), chance
-        )
+        arm, blocks[clinician] = draw(blocks.get(clinician, []), arms, chance)
         assigned.append(arm)
     treated, severity = np.array(assigned) != "0", rng.uniform(-1, 1, size)
     prognosis = rng.uniform(-0.5, 0.5, design.clinicians)[clinicians] - severity

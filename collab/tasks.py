@@ -13,6 +13,7 @@ from collab.names import name_key, tidy_name
 from collab.site import Site
 from models.policy.suggestion import LOCKS
 from storage.tables.core import EditSession, Task
+from storage.tables.trials import Trial
 
 DEFAULT_TASK = "intervention"
 PHQ9_KINDS = {"phq9": 27, "phq9_item9": 3}
@@ -143,6 +144,7 @@ def define_task(site: Site, actor: Actor, task: Definition) -> str:
         else:
             # On the connection, so that the sessions of an import under way count too.
             used = db.connection().scalar(select(EditSession.id).filter_by(task_id=held.id))
+            used = used or db.scalar(select(Trial.name).filter_by(task_id=held.id))
             if used or held.name == DEFAULT_TASK:
                 raise Refused(f"The task {held.name} is in use, so it is fixed. Take another name.")
             for name, value in task.columns().items():

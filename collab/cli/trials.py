@@ -74,10 +74,12 @@ def list_trials() -> None:
 
 
 @trials.command()
-def stop(name: Name) -> None:
+def stop(name: Name, yes: Sure = False) -> None:
     """Stop enrolling, for good. Those already randomised keep their arms."""
     from collab.trials import running
 
+    if not yes:
+        typer.confirm("Enrolment cannot be taken up again. Stop?", abort=True, err=True)
     trial = running.stop_enrolling(open_site(), COMMAND_LINE, name)
     tell(f"Enrolment has ended at {trial['randomised']:,} of {trial['planned']:,} patients.")
 

@@ -82,7 +82,7 @@ def _finding(comparison: View, verdict: str, protocol: Protocol) -> str:
         check = (
             "It would no longer hold if patients without an outcome did "
             f"{endpoint.gap(tipping_point, '')} {endpoint.unit} worse than the rest under {ahead}, "
-            f"and as much better under {behind}."
+            f"and that much better under {behind}."
         )
     return (
         f"Patients assigned to {arm} did {verdict} than those assigned to {control}: {figures}. "
@@ -110,6 +110,11 @@ def _warnings(report: View, protocol: Protocol) -> Iterator[str]:
             f"Only {analysed:,} of the {protocol.outcomes:,} outcomes needed came in, so the trial "
             "has less power than planned, and rests more on the missing ones."
         )
+    for arm in report["arms"][1:]:
+        if (harm := arm["adverse_events"]["difference"]) and harm["low"] > 0:
+            yield f"More patients had an adverse event under {arm['policy']} than in the control."
+    if serious := sum(arm["adverse_events"]["serious"] for arm in report["arms"]):
+        yield f"Serious adverse events, to be weighed against any benefit: {serious:,}."
     if looks := report["early_looks"]:
         yield f"Earlier looks at the outcomes before the planned size: {looks:,}."
     if total(report, "other_weights"):

@@ -69,8 +69,7 @@ def enrol(site: Site, db: Session, session: EditSession, consent: bool | None) -
     stratum = {"trial_id": trial.id, "clinician_id": session.clinician_id}
     block = db.get(TrialBlock, stratum) or TrialBlock(**stratum, remaining=[])
     arms = {arm.policy: arm for arm in trial.arms}
-    sizes = trial.protocol["block_sizes"]
-    policy, block.remaining = draw(block.remaining, list(arms), sizes, SystemRandom())  # no seed
+    policy, block.remaining = draw(block.remaining, list(arms), SystemRandom())  # has no seed
     arms[policy].randomised += 1
     # The chance given the block so far would tell where blocks end, so it is never kept.
     enrolment = Enrolment(

@@ -70,23 +70,22 @@ def _differences(report: View, endpoint: Endpoint) -> Table:
     header = ["Comparison", f"Difference, in {endpoint.unit}", "Interval's level", "p"]
     terms = [term for term, fitted in report["adjusted_for"].items() if fitted]
     notes = [
-        f"{endpoint.label} ({'higher' if endpoint.higher_is_better else 'lower'} is better).",
+        f"{endpoint.title}.",
         f"Adjusted for {' and '.join(terms)}." if terms else "There was nothing to adjust for.",
     ]
     table = Table("Differences between the arms", header, notes=notes)
-    shared = len(report["arms"]) - 1
     for each in report["comparisons"]:
         found, name = each["difference"], _pair(each) + " (exploratory)" * (not each["primary"])
         if found is None:
             reason = f"an arm has under {FEWEST_IN_ARM} outcomes, or they do not vary"
             table.rows.append([name, table.undefined("A difference", reason), "–", "–"])
             continue
-        p = min(1, found["p"] * (shared if each["primary"] else 1))
+        p = each["corrected_p"]
         level, shown = f"{100 * each['level']:.4g}%", "<0.001" if p < 0.001 else f"{p:.3f}"
         table.rows.append([name, _interval(found, endpoint.gap), level, shown])
         if not found["adjusted"]:
             notes.append(f"{name} is unadjusted (Newcombe, Fisher): too little varies to adjust.")
-    if shared > 1:
+    if len(report["arms"]) > 2:
         notes.append("Against the control, levels and p are corrected for the number of arms.")
     return table
 
@@ -117,9 +116,9 @@ def _sensitivity(report: View, endpoint: Endpoint) -> Table:
     shift = f"{endpoint.gap(checked[0]['sensitivity']['shift'], '')} {endpoint.unit}"
     labels = {
         "worst": "The worst possible, and the control's the best",
-        "worse": f"{shift} worse, and the control's as much better",
+        "worse": f"{shift} worse, and the control's that much better",
         "main": "Like the observed ones (the main analysis)",
-        "better": f"{shift} better, and the control's as much worse",
+        "better": f"{shift} better, and the control's that much worse",
         "best": "The best possible, and the control's the worst",
     }
     for key, label in labels.items():
@@ -149,7 +148,7 @@ def _events(report: View) -> Table:
         return _interval(arm["adverse_events"].get("difference"), lambda x: f"{100 * x:+z.1f}")
 
     rows = _counts("flow", {"randomised": "Randomised"}) | _counts("adverse_events", _EVENTS)
-    table = _by_arm("Adverse events", report, rows | {"Patients, less the control": difference})
+    table = _by_arm("Adverse events", report, rows | {"Share, less the control's": difference})
     table.notes.append(
         "Everyone randomised is counted, even after leaving or erasure. The difference is in "
         "percentage points, with a 95% interval. A trial this size can miss a rare harm."

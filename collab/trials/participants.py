@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from collab.trials.protocol import Protocol
@@ -40,21 +40,21 @@ def participants(db: Session, trial: Trial, protocol: Protocol) -> list[Particip
     enrolled = select(Enrolment).join(TrialArm).where(TrialArm.trial_id == trial.id)
     days = protocol.plan.follow_up_days
     found = {e.patient_id: Participant(e, last_day(e, days)) for e in db.scalars(enrolled)}
-    anywhere = enrolled.join(EditSession, EditSession.patient_id == Enrolment.patient_id)
-    anywhere = anywhere.with_only_columns(Enrolment.patient_id).where(
-        EditSession.import_id.is_(None)
-    )
+    joined = enrolled.join(EditSession, EditSession.patient_id == Enrolment.patient_id)
+    anywhere = joined.with_only_columns(Enrolment.patient_id).where(EditSession.import_id.is_(None))
     sessions = anywhere.where(EditSession.task_id == trial.task_id)
     facts = _facts(sessions, protocol)
     facts["other_task"] = anywhere.where(EditSession.task_id != trial.task_id)
     for fact, query in facts.items():
         for patient in db.scalars(query.distinct()):
             found[patient].facts.add(fact)
-    # Only the first message's PHQ-9 is a baseline: a later one may already reflect the arm.
-    committed = anywhere.join(EditSession.stages).where(Stage.committed_at.is_not(None))
-    first_last = committed.add_columns(Stage.phq9).order_by(Stage.committed_at.desc())
-    for patient, phq9 in db.execute(first_last):
-        found[patient].baseline = phq9.get("total")
+    # A PHQ-9 taken after the first message may already reflect the arm, so it is no baseline.
+    total = Stage.phq9["total"].as_integer()
+    written = func.coalesce(Stage.committed_at, Stage.first_typed_at)
+    stages = anywhere.join(EditSession.stages).add_columns(total)
+    informative = Stage.committed_at.is_not(None) | total.is_not(None)
+    for patient, baseline in db.execute(stages.where(informative).order_by(written.desc())):
+        found[patient].baseline = baseline
     _add_outcomes(db, sessions, protocol.endpoint.kind, found)
     return list(found.values())
 

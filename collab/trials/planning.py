@@ -10,7 +10,6 @@ from collab.policies import MOST_LOADED, NO_POLICY
 from collab.policies.registry import fit_to_serve
 from collab.site import Site
 from collab.tasks import definition, find_task
-from collab.trials.blocks import block_sizes
 from collab.trials.protocol import Endpoint, FrozenArm, Plan, Protocol, arm_title
 from models.metrics import power
 from models.metrics.effects import FEWEST_IN_GROUP
@@ -39,7 +38,6 @@ def plan_trial(site: Site, actor: Actor, plan: Plan) -> Protocol:
         endpoint=endpoint,
         arms=arms,
         library_version=library.version,
-        block_sizes=block_sizes(len(arms)),
         alpha_each=alpha_each,
         outcomes_per_arm=outcomes,
         patients=len(arms) * ceil(round(outcomes / (1 - plan.missing), 6)),
@@ -113,9 +111,9 @@ def _in_words(protocol: Protocol) -> dict[str, str]:
         "their intervals hold together. Comparisons between the other arms are exploratory."
     )
     return {
-        "Outcome": f"{endpoint.label} ({'higher' if endpoint.higher_is_better else 'lower'} is "
-        f"better). One for each patient: the last observed within {plan.follow_up_days} days of "
-        f"randomisation, in any of their sessions of the task {plan.task}.",
+        "Outcome": f"{endpoint.title}. One for each patient: the last observed within "
+        f"{plan.follow_up_days} days of randomisation, in any of their sessions of the task "
+        f"{plan.task}.",
         "Sample size": f"{protocol.patients:,} patients. {protocol.outcomes_per_arm:,} outcomes in "
         f"each arm give at least {_pc(plan.power)} power for {target}, at a two-sided "
         f"{_pc(protocol.alpha_each)}, and {_pc(plan.missing)} of outcomes may be missing.",

@@ -62,6 +62,11 @@ class Endpoint(BaseModel):
         )
 
     @property
+    def title(self) -> str:
+        better = (("lower", "higher"), ("no", "yes"))[self.binary][self.higher_is_better]
+        return f"{self.label} ({better} is better)"
+
+    @property
     def sign(self) -> int:
         """Of an improvement."""
         return 1 if self.higher_is_better else -1
@@ -93,7 +98,6 @@ class Protocol(BaseModel):
     endpoint: Endpoint
     arms: list[FrozenArm]
     library_version: int
-    block_sizes: list[int]
     alpha_each: float
     """For each comparison with the control."""
     outcomes_per_arm: int

@@ -44,7 +44,7 @@ def analyse(db: Session, trial: Trial, look_early: bool = True) -> View:
     protocol = Protocol.model_validate(trial.protocol)
     everyone, events = participants(db, trial, protocol), events_by_trial_arm(db)
     by_arm = {arm: [p for p in everyone if p.enrolment.arm_id == arm.id] for arm in trial.arms}
-    arms = [
+    arms: list[View] = [
         {
             "policy": arm.policy,
             "probability": 1 / len(trial.arms),
@@ -111,6 +111,7 @@ def _comparisons(protocol: Protocol, arms: list[View], everyone: list[Participan
             "primary": primary,
             "level": 1 - alpha,
             "difference": found and asdict(found),
+            "corrected_p": found and min(1, found.p * protocol.plan.alpha / alpha),
             "sensitivity": None,
         }
         if found and primary:

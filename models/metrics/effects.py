@@ -66,7 +66,7 @@ class Analysis:
         ):
             test = self._fit.t_test(contrast)
             [[low, high]] = test.conf_int(alpha)
-            return Difference(*map(float, (test.effect[0], low, high, test.pvalue)))
+            return Difference(float(test.effect[0]), float(low), float(high), float(test.pvalue))
         if {*first, *second} <= {0, 1}:
             return rate_difference(
                 int(sum(first)), len(first), int(sum(second)), len(second), alpha

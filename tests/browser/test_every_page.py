@@ -35,6 +35,8 @@ def notes(browser, tmp_path_factory):
         tour.define_a_task(user)
         tour.write_a_session(user)
         tour.do_research(user, folder)
+        tour.look_at_the_policies(user)
+        tour.run_a_trial(user)
         tour.run_a_study(user, colleague, folder)
         tour.administer(user)
     notes.server, notes.log = urlsplit(link).netloc, (folder / "server.log").read_text()

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from tests.browser.driver import Clinician
+from tests.browser.tour_tokens import make_a_token
 from tests.scripted import ESPRESSO
 
 MARKUP = "<b>hi</b><img src=x>![a](x) ${1+1} {{x}}"
@@ -165,6 +166,38 @@ def do_research(user, folder):
     user.reads("td strong")
 
 
+def look_at_the_policies(user):
+    for link, region in (
+        ("Retrain", "What there is to learn from"),
+        ("Policies", "Active policies"),
+        ("starter", "Provenance"),
+    ):
+        user.click(link)
+        user.page.get_by_role("region", name=region).wait_for()
+        user.reads()
+
+
+def run_a_trial(user):
+    page = user.page
+    user.click("Trials")
+    page.locator(".trials").get_by_label("Task").select_option(MARKUP)
+    user.reads(".trials dd")
+    user.fill_in("Start the trial", "Freeze and start")
+    user.reads(".trials h2", ".trials small", ".trials dd")
+    user.click("Look at the outcomes early", "Look")
+    user.reads(".trials td")
+    user.click("← All trials")
+    user.reads(".trials td a")
+    user.click("Caseload")
+    user.type("Patient code", f"5 {MARKUP}")
+    page.get_by_label("Task").select_option(MARKUP)
+    user.click("Start session")
+    user.reads("dialog p")
+    page.get_by_label("Yes: assign them").check()
+    user.submit("Continue")
+    user.reads("[aria-label=Trial] h2", "[aria-label=Trial] small")
+
+
 def run_a_study(user, rater, folder):
     page = user.page
     user.click("Studies")
@@ -248,6 +281,7 @@ def administer(user):
     user.reads("td:nth-child(2)", "td:nth-child(4)")
     page.locator("a.user").click()
     user.reads("h1")
+    make_a_token(user)
     user.type_everywhere(".page")
     user.click("Change password")
     user.button("Sign in").wait_for()

@@ -1,7 +1,16 @@
+from random import Random
+
 import pytest
 
 from collab import accounts
+from collab.trials import enrolling
 from tests.trial_clinic import Clinic
+
+
+@pytest.fixture(autouse=True)
+def seeded_draws(monkeypatch):
+    chance = Random(0)
+    monkeypatch.setattr(enrolling, "SystemRandom", lambda: chance)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -15,7 +16,7 @@ from collab.policies.removal import delete_policy
 from collab.privacy.patients import record_consent
 from collab.privacy.withdrawal import withdraw_patient
 from collab.tasks import Definition, define_task
-from collab.trials.blocks import block_sizes, draw
+from collab.trials.blocks import draw
 from collab.trials.running import close_trial, stop_enrolling
 from collab.trials.taking_part import leave_trial, trial_of_session, trial_on_offer
 from storage.tables.trials import TrialBlock
@@ -31,7 +32,7 @@ def test_blocks_are_balanced_vary_in_size_and_give_each_place_the_logged_chance(
     for _ in range(1500):
         remaining, block = [], []
         for place in range(16):
-            arm, remaining = draw(remaining, arms, block_sizes(len(arms)), chance)
+            arm, remaining = draw(remaining, arms, chance)
             places[place] += arm == "a"
             block.append(arm)
             if not remaining:
@@ -39,8 +40,20 @@ def test_blocks_are_balanced_vary_in_size_and_give_each_place_the_logged_chance(
                 sizes[len(block)] += 1
                 block = []
 
-    assert sorted(sizes) == block_sizes(len(arms))
+    assert sorted(sizes)[:4] == [len(arms) * repeats for repeats in (2, 3, 4, 5)]
     assert all(abs(n / 1500 - 1 / len(arms)) < 0.045 for n in places.values())
+
+
+def test_no_run_of_earlier_patients_makes_the_next_arm_certain():
+    chance, after = Random(0), defaultdict(set)
+    for _ in range(30_000):
+        remaining, so_far = [], ""
+        for _ in range(6):
+            arm, remaining = draw(remaining, ["a", "b"], chance)
+            after[so_far].add(arm)
+            so_far += arm
+
+    assert "aaaaa" in after and all(arms == {"a", "b"} for arms in after.values())
 
 
 def test_each_clinicians_patients_stay_balanced(site, clinic, clinician, colleague):
@@ -170,6 +183,24 @@ def test_a_patient_who_leaves_stays_out_even_after_a_restore(site, clinic, run):
 
     assert clinic.do(trial_of_session, session)["left"]
     assert clinic.again(session).policy == "starter"
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl"])
+def test_a_patient_who_was_sent_nothing_can_have_an_outcome_and_be_exported(
+    site, clinic, clinician, run, ending
+):
+    clinic.start()
+    unsent, sent = clinic.admit(), clinic.admit()
+    clinic.send(sent)
+    for session in (unsent, sent):
+        clinic.record(session, 0)
+        record_consent(site, clinician, session.code, training=True, rating=True, export=True)
+    site.policy.wait()
+
+    assert run("export", f"out.{ending}", "--identified")[0] == 0
+    assert run("import", f"out.{ending}", "--dry-run")[0] == 0
+    assert "arm_probability" in Path(f"out.{ending}").read_text(encoding="utf-8")
+    assert sum(arm["flow"]["analysed"] for arm in clinic.report()["arms"]) == 2
 
 
 def test_nothing_that_can_be_read_depends_on_the_block(site, clinic, clinician, exported):

@@ -7,6 +7,7 @@ from collab.errors import Forbidden, Refused
 from collab.library import add_entry
 from collab.policies.promotion import suspend_policy
 from collab.policies.registry import find_policy
+from collab.tasks import Definition, define_task
 from collab.trials.planning import plan_trial
 from collab.trials.protocol import Plan
 from collab.trials.running import close_trial, list_trials, stop_enrolling
@@ -77,6 +78,14 @@ def test_starting_freezes_the_policies_and_the_library(site, clinic):
     assert frozen.arms[0].settings["beams"] == 8
 
 
+def test_a_trials_task_is_fixed_even_before_its_first_session(site, clinic):
+    define_task(site, COMMAND_LINE, Definition(name="letters"))
+    clinic.start(task="letters", difference=0.2)
+
+    with pytest.raises(Refused, match="in use"):
+        define_task(site, COMMAND_LINE, Definition(name="letters", higher_is_better=False))
+
+
 def test_one_trial_enrols_at_a_time_and_each_has_its_own_name(site, clinic, clinician):
     clinic.start()
     with pytest.raises(Refused, match="Spring is enrolling"):
@@ -106,6 +115,7 @@ def test_a_trial_runs_from_the_command_line(clinic, run):
     assert "Warning: This is a look before the planned size" in run("trials", "report", "Spring")[1]
     report = json.loads(run("trials", "report", "Spring", "--json")[1])
     assert (report["randomised"], report["conclusion"]["verdicts"]) == (1, {"starter": "too_early"})
-    assert run("trials", "stop", "Spring")[0] == run("trials", "close", "Spring", "--yes")[0] == 0
+    assert run("trials", "stop", "Spring", "--yes")[0] == 0
+    assert run("trials", "close", "Spring", "--yes")[0] == 0
     assert run("trials", "list")[1] == "Spring\tintervention\tclosed\t1/234\tnone, starter\n"
     assert "no trial of that name" in run("trials", "report", "Autumn")[0]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from collab import sharing
+from collab import sharing, stages
 from collab.access import COMMAND_LINE
 from collab.privacy.adverse_events import adverse_events_by_arm, log_adverse_event
 from collab.privacy.withdrawal import withdraw_patient
@@ -73,6 +73,16 @@ def test_a_patient_has_one_outcome_the_last_observed_in_time_as_corrected(clinic
     assert (flow["analysed"], flow["lost"], flow["outcome_too_late"]) == (0, 1, 1)
 
 
+def test_a_baseline_is_a_phq9_from_before_any_message_was_sent(clinic):
+    clinic.start()
+    late, unsent = clinic.admit_to("starter"), clinic.admit_to("starter")
+    clinic.send(late)
+    clinic.send(late, 3, number=2)
+    clinic.do(stages.save_stage, unsent, 1, stages.Work(phq9={"total": 18}), 0, 1, "tab")
+
+    assert clinic.arm("starter")["baseline"] == {"n": 1, "mean": 18, "sd": None}
+
+
 def test_the_flow_adds_up_and_harm_still_counts_after_leaving_and_erasure(site, clinic, clinician):
     clinic.start()
     lost = clinic.admit_to("starter")
@@ -95,6 +105,7 @@ def test_the_flow_adds_up_and_harm_still_counts_after_leaving_and_erasure(site, 
     events = arm["adverse_events"]
     assert (events["patients"], events["patients_with_events"], events["serious"]) == (5, 2, 3)
     assert control["adverse_events"]["events"] == 0
+    assert "against any benefit: 3" in " ".join(clinic.report()["conclusion"]["warnings"])
     assert sum(row["events"] for row in adverse_events_by_arm(site, COMMAND_LINE)) == 3
 
 

@@ -123,7 +123,7 @@ export function planCard(tasks, { active, policies }) {
 }
 
 function armBox({ name, suspended, safe, problem }, active) {
-  const unfit = suspended ? "Suspended" : problem ? "Unusable" : safe === false && "Failed safety";
+  const unfit = problem && (suspended ? "Suspended" : safe === false ? "Failed safety" : "Unusable");
   const checked = !unfit && [NO_POLICY, active].includes(name);
   const box = h("input", { type: "checkbox", value: name, checked, disabled: Boolean(unfit) });
   return check([armTitle(name), unfit && badge("warn", unfit)], box);

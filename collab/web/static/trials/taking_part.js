@@ -15,7 +15,7 @@ export async function trialConsent(code, task) {
     "A trial is enrolling",
     [
       question,
-      check(`Yes: assign them at random to one of ${arms.join(", ")}`, yes),
+      check(`Yes: assign them at random to ${arms.join(" or ")}`, yes),
       check("No: they declined, or it does not suit them", no),
       h("small", "This is asked once. The arm holds for all their sessions, and cannot be chosen."),
     ],
