@@ -39,7 +39,7 @@ def session_view(site: Site, actor: Actor, session_id: str) -> View:
     with site.database.read() as db:
         session = find_session(db, actor, session_id)
         last, state = session.stages[-1], PolicyState(db)
-        policy = standing(site, state, state.serving(session))
+        policy = standing(site, state, state.serving(session), needed=session.status == "open")
         advised = policy["state"] not in ("none", "suspended")
         rounds = [r for r in last.rounds if advised and r.policy not in state.suspended]
         view = _summary(session) | {
@@ -86,7 +86,7 @@ def _summary(session: EditSession) -> View:
         "has_draft": not last.committed_at and bool(last.text.strip()),
         "latest_context": last.context,
         "awaiting_outcome": session.status != "open"
-        and bool(session.committed_stages)
+        and (bool(session.committed_stages) or session.arm_probability is not None)
         and session.task.primary_outcome not in outcomes,
         "outcomes": {
             k: {"value": o.value, "observed_on": o.observed_on} for k, o in outcomes.items()

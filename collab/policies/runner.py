@@ -62,12 +62,17 @@ class PolicyRunner:
         """Block until the background has nothing left to do."""
         self._jobs.join()
 
+    def state_of(self, name: str) -> LoadState:
+        if name in self._held:
+            return "ready"
+        return "loading" if name in self._wanted else "failed" if name in self.failures else "idle"
+
     def warm(self, name: str) -> LoadState:
         """Load it ahead of need, unless that would push another out. Returns its state."""
         with self._books:
-            if self._state_of(name) == "idle" and len({*self._held, *self._wanted}) < MOST_LOADED:
+            if self.state_of(name) == "idle" and len({*self._held, *self._wanted}) < MOST_LOADED:
                 self._want(name)
-            return self._state_of(name)
+            return self.state_of(name)
 
     def load_now(self, name: str) -> None:
         """For background jobs only, since they run on the thread that loads."""
@@ -94,9 +99,9 @@ class PolicyRunner:
     def turn(self, name: str) -> Iterator[Policy]:
         """The policy, for this caller alone. Any failure becomes `PolicyUnavailable`."""
         with self._books:
-            if self._state_of(name) in ("idle", "failed"):
+            if self.state_of(name) in ("idle", "failed"):
                 self._want(name)
-            self._books.wait_for(lambda: self._state_of(name) != "loading", PATIENCE)
+            self._books.wait_for(lambda: self.state_of(name) != "loading", PATIENCE)
             if name not in self._held:
                 why = self.failures.get(name, "The model is still loading.")
                 raise PolicyUnavailable(f"{why} {CARRY_ON}")
@@ -108,11 +113,6 @@ class PolicyRunner:
             except Exception as error:
                 log_failure("The policy", error)
                 raise PolicyUnavailable(f"The model failed on this text. {CARRY_ON}") from None
-
-    def _state_of(self, name: str) -> LoadState:
-        if name in self._held:
-            return "ready"
-        return "loading" if name in self._wanted else "failed" if name in self.failures else "idle"
 
     def _want(self, name: str) -> None:
         self._wanted.add(name)

@@ -35,11 +35,11 @@ def policy_for(db: Session, session: EditSession) -> str:
     return name
 
 
-def standing(site: Site, state: PolicyState, name: str) -> dict[str, str]:
+def standing(site: Site, state: PolicyState, name: str, needed: bool = True) -> dict[str, str]:
     """For a page. The state is `none`, `suspended`, or how far the policy's load has got."""
     if name == NO_POLICY or name in state.suspended:
         return {"name": name, "state": "none" if name == NO_POLICY else "suspended"}
-    return {"name": name, "state": site.policy.warm(name)}
+    return {"name": name, "state": site.policy.warm(name) if needed else site.policy.state_of(name)}
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from collab.privacy.erasure import erase, erase_from_backups
 from collab.privacy.patients import View
 from collab.privacy.pseudonyms import Pseudonyms
 from collab.site import Site
+from collab.training.turns import clear_killed
 from storage.database import StorageError
 from storage.tables.core import EditSession
 from storage.tables.privacy import Withdrawal
@@ -30,6 +31,7 @@ def withdraw_patient(site: Site, actor: Actor, code: str) -> View:
         db.add(mark)
         erase(db, code_key)
         audit(db, actor, "withdraw patient", mark.pseudonym)
+    clear_killed(site)
     finish_withdrawals(site, actor)
     return _entry(mark, _training_sets(site.folder.policies)) | {"scrubbed": True}
 

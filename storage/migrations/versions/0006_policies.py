@@ -18,5 +18,5 @@ def upgrade() -> None:
         sa.Column("actor", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
     )
-    op.add_column("sessions", sa.Column("arm_probability", sa.Float()))
+    op.add_column("sessions", sa.Column("arm_probability", sa.Double()))
     op.add_column("sessions", sa.Column("library_version", sa.Integer()))
