@@ -1,4 +1,4 @@
-"""Time imports, masked exports and the Research page, at a size and at a tenth of it."""
+"""Time imports, masked exports and the Research page, at several sizes."""
 
 import os
 import shutil
@@ -30,25 +30,42 @@ from storage.tables.privacy import EntityReading
 
 STAGEWISE = str(Path(sys.executable).with_name("stagewise"))
 INVENTED = ("csv", "jsonl")
-"""These are imported from invented files, and at both sizes. Another table is its own export."""
+"""These are imported from invented files. Any other table is imported from its own export."""
 HEADER = ["Format", "Stages", "Import", "Slowest save meanwhile", "Masked export"]
-HEADER += ["Page: table / counts / charts"]
+HEADER += ["Growth: stages / import / export", "Page: table / counts / charts"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s ({self.cpu:.1f} s CPU), {self.megabytes:.0f} MB"
 
 
 class Filled(NamedTuple):
     site: Site
     token: str
-    cells: list[str]
+    cost: Cost
+    slowest_save: float
 
 
-def _write(path: Path, size: int) -> None:
+class Run(NamedTuple):
+    name: str
+    size: int
+    imported: Filled | None
+    exported: Cost
+
+
+def _write(path: Path, size: int, texts: Path | None) -> None:
     if path.suffix == ".jsonl":
-        write_json_lines(path, Sessions(asked=True).records(size))
+        write_json_lines(path, Sessions(True, texts).records(size))
     else:
-        write_csv(path, COLUMNS, stage_rows(Sessions(asked=False).records(size)))
+        write_csv(path, COLUMNS, stage_rows(Sessions(False, texts).records(size)))
 
 
-def _command(home: Path, *arguments: object) -> str:
+def _command(home: Path, *arguments: object) -> Cost:
     """Its time from start to exit, and its peak memory."""
     environment = os.environ | {"STAGEWISE_HOME": str(home)}
     began = time.perf_counter()
@@ -56,9 +73,10 @@ def _command(home: Path, *arguments: object) -> str:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise typer.Exit(1)
-    cell = f"{time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
-    print(f"{cell}, {usage.ru_utime + usage.ru_stime:.1f} s of CPU time", file=sys.stderr)
-    return cell
+    seconds = time.perf_counter() - began
+    cost = Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    print(cost, file=sys.stderr)
+    return cost
 
 
 def _sign_in(site: Site) -> str:
@@ -101,7 +119,9 @@ def _page(site: Site, token: str) -> str:
     server = uvicorn.Server(uvicorn.Config(create_app(site, "127.0.0.1"), log_level="warning"))
     (thread := Thread(target=server.run, args=[[listener]], daemon=True)).start()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
         for _ in range(2):  # the first visit warms the server
             window = browser.new_context()
             window.add_cookies([{"name": COOKIE, "value": token, "url": url}])
@@ -121,46 +141,66 @@ def _import(file: Path) -> Filled:
     site = Site(Settings(home=Path(f"{file}-site"), database_url=None))
     with _typing(site, token := _sign_in(site)) as saves:
         imported = _command(site.home, "import", file)
-    return Filled(site, token, [imported, f"{max(saves):.2f} s"])
+    return Filled(site, token, imported, max(saves))
 
 
 @cache
-def _invented(scratch: Path, size: int, logged: bool) -> Filled:
+def _invented(scratch: Path, size: int, logged: bool, texts: Path | None) -> Filled:
     file = scratch / f"{size}.{'jsonl' if logged else 'csv'}"
     # In another process, since a child's peak memory starts from its parent's.
-    (writer := get_context("spawn").Process(target=_write, args=[file, size])).start()
+    (writer := get_context("spawn").Process(target=_write, args=[file, size, texts])).start()
     writer.join()
     return _import(file)
 
 
-def _row(scratch: Path, name: str, size: int) -> list[str]:
+def _run(scratch: Path, name: str, size: int, texts: Path | None) -> Run:
     kind = FORMATS[name]
-    site, _, imported = _invented(scratch, size, kind.logged)
-    with site.database.write() as db:
+    filled = _invented(scratch, size, kind.logged, texts)
+    with filled.site.database.write() as db:
         db.execute(delete(EntityReading))  # so that each export is a site's first
     out = scratch / f"{size}-{name}{kind.ending}"
-    exported = _command(site.home, "export", out, "--format", name)
-    if name not in INVENTED:
-        imported = _import(out).cells if kind.codebook == "table" else ["", ""]
-    return [name, f"{size:,}", *imported, exported]
+    exported = _command(filled.site.home, "export", out, "--format", name)
+    if name in INVENTED:
+        return Run(name, size, filled, exported)
+    return Run(name, size, _import(out) if kind.codebook == "table" else None, exported)
+
+
+def _cells(run: Run, smallest: Run) -> list[str]:
+    imported, first = run.imported, smallest.imported
+    growth = [
+        f"×{run.size / smallest.size:g}",
+        f"×{imported.cost.seconds / first.cost.seconds:.1f}" if imported and first else "–",
+        f"×{run.exported.seconds / smallest.exported.seconds:.1f}",
+    ]
+    return [
+        *(run.name, f"{run.size:,}"),
+        *((str(imported.cost), f"{imported.slowest_save:.2f} s") if imported else ("", "")),
+        str(run.exported),
+        "" if run is smallest else " / ".join(growth),
+        # Only a log fills all five charts.
+        _page(imported.site, imported.token) if imported and run.name == "jsonl" else "",
+    ]
 
 
 def main(
-    formats: Annotated[list[str] | None, typer.Argument(help="By default, csv xlsx jsonl.")] = None,
-    size: Annotated[int, typer.Option(help="The larger number of stages.")] = 100_000,
+    formats: Annotated[list[str] | None, typer.Argument(help="By default, csv jsonl.")] = None,
+    size: Annotated[
+        list[int] | None, typer.Option(help="Stages. Repeatable; by default 10000 and 100000.")
+    ] = None,
+    texts: Annotated[
+        Path | None, typer.Option(help="A table whose column `text` supplies the sentences.")
+    ] = None,
 ) -> None:
     """Import invented sessions and export them. Run it on an otherwise idle machine."""
-    runs = [
-        (name, count)
-        for name in formats or ["csv", "xlsx", "jsonl"]
-        for count in ((size // 10, size) if name in INVENTED else (size,))
-    ]
+    if unknown := set(formats or ()) - FORMATS.keys():
+        raise typer.BadParameter(f"{unknown.pop()} is not one of {', '.join(FORMATS)}.")
     with TemporaryDirectory() as folder:
-        rows = [_row(Path(folder), *run) for run in runs]
-        # Last, since the server makes this process large. Only a log fills all five charts.
-        for row, (name, count) in zip(rows, runs, strict=True):
-            filled = _invented(Path(folder), count, True) if name == "jsonl" else None
-            row.append(_page(filled.site, filled.token) if filled else "")
+        by_format = [
+            [_run(Path(folder), name, count, texts) for count in sorted(size or [10_000, 100_000])]
+            for name in formats or INVENTED
+        ]
+        # The pages come last, since the server makes this process large.
+        rows = [_cells(run, runs[0]) for runs in by_format for run in runs]
     for row in (HEADER, ["---"] * len(HEADER), *rows):
         print(f"| {' | '.join(row)} |")
 

@@ -6,6 +6,7 @@ import random
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from pathlib import Path
 
 from collab.records import FORMAT_VERSION, Record
 from collab.tasks import DEFAULT_TASK, Definition
@@ -18,14 +19,19 @@ START = datetime(2025, 1, 1, tzinfo=UTC)
 SCORES = {"q": 0.8, "nll": 3.1, "similarity": 0.85, "source": "editor"}
 
 
+def _column(table: Path, name: str) -> list[str]:
+    return [row.cells[name] for row in read_table(table, name) if name in row.cells]
+
+
 class Sessions:
-    def __init__(self, asked: bool) -> None:
-        """If `asked`, every stage has a round of three candidates and a five-step trace."""
+    def __init__(self, asked: bool, texts: Path | None = None) -> None:
+        """If `asked`, every stage has a round of three candidates and a five-step trace.
+
+        `texts` is a table whose column `text` is used instead of the starter's sentences.
+        """
         self.random, self.asked = random.Random(0), asked
-        self.contexts = [row.cells["text"] for row in read_table(DATA / "contexts.tsv", "text")]
-        self.advice = [
-            row.cells["effective"] for row in read_table(DATA / "pairs.tsv", "effective")
-        ]
+        self.contexts = _column(texts or DATA / "contexts.tsv", "text")
+        self.advice = self.contexts if texts else _column(DATA / "pairs.tsv", "effective")
 
     def records(self, stages: int) -> Iterator[Record]:
         """Sessions of one to five stages, a patient each, as an identified export has them."""

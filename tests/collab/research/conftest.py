@@ -13,6 +13,7 @@ from collab.research.selection import Selection
 from collab.sessions import end_session
 from collab.stages import amend_stage
 from collab.suggestions import accept, flag_candidate
+from tests.conftest import stored_rows
 from tests.scripted import ESPRESSO
 
 PRIVATE = "Maria (P07) is on 415-555-0132."
@@ -81,3 +82,17 @@ def save(site, tmp_path):
         )
 
     return save
+
+
+@pytest.fixture
+def stored(exported):
+    return lambda: [
+        (r["session"], r["outcome"], [(s["context"], s["draft"], s["final"]) for s in r["stages"]])
+        for r in exported()
+    ]
+
+
+@pytest.fixture
+def tables(home):
+    """Every row of the database, but for the audit trail."""
+    return lambda: stored_rows(home / "stagewise.db") | {"audit_events": None}

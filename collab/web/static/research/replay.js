@@ -110,7 +110,7 @@ function roundPart(round, place, decisions) {
   const fold = (label, body) => h("details", h("summary.muted", label), body);
   return part(
     `Round ${place + 1}`,
-    !round.shown && badge("warn", "Not shown: the draft had changed"),
+    !round.shown && badge("warn", "Not shown: it came too late"),
     round.candidates.length
       ? h("ol.candidates", round.candidates.map(offer))
       : [h("p.prose.muted", round.text), h("p", `No suggestion. ${round.reason}`)],

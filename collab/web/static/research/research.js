@@ -2,23 +2,20 @@
 
 import { call } from "../api.js";
 import { fill, h, notice } from "../dom.js";
-import { policiesPage } from "../policies/policies.js";
-import { trainingPage } from "../training/training.js";
-import { trialsPage } from "../trials/trials.js";
-import { importPage } from "./import.js";
-import { replayPage } from "./replay.js";
 import { sessionsPage } from "./sessions.js";
-import { snapshotsPage } from "./snapshots.js";
-import { tasksPage } from "./tasks.js";
 
+// Only the first part is fetched with the page, so that it opens sooner.
+const later = (file, name) => async (...given) => (await import(file))[name](...given);
+
+const replayPage = later("./replay.js", "replayPage");
 const PARTS = {
   sessions: ["Sessions", sessionsPage],
-  import: ["Import", importPage],
-  snapshots: ["Snapshots", snapshotsPage],
-  tasks: ["Tasks", tasksPage],
-  retrain: ["Retrain", trainingPage],
-  policies: ["Policies", policiesPage],
-  trials: ["Trials", trialsPage],
+  import: ["Import", later("./import.js", "importPage")],
+  snapshots: ["Snapshots", later("./snapshots.js", "snapshotsPage")],
+  tasks: ["Tasks", later("./tasks.js", "tasksPage")],
+  retrain: ["Retrain", later("../training/training.js", "trainingPage")],
+  policies: ["Policies", later("../policies/policies.js", "policiesPage")],
+  trials: ["Trials", later("../trials/trials.js", "trialsPage")],
 };
 
 export function mount(root) {

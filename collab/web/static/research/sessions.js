@@ -17,7 +17,7 @@ let starts = [0];
 export function sessionsPage(choices) {
   const fullest = choices.tasks.find((task) => task.sessions) ?? choices.tasks[0];
   selection.task ??= fullest.name;
-  const [summary, charts, listing] = [h(".stack"), h(""), h(".stack")];
+  const [summary, charts, listing] = [h(".stack"), h("", awaited()), h(".stack")];
   const task = () => choices.tasks.find(({ name }) => name === selection.task);
 
   const showOverview = latest(
@@ -77,6 +77,9 @@ export function sessionsPage(choices) {
     card("Sessions", box, listing),
   ];
 }
+
+/** Keeps the charts' place, so that the table does not jump from under the pointer. */
+const awaited = () => h(".card.awaited.muted", "Counting…");
 
 /** Only an admin may choose single days. */
 function dateField(label, name, choose) {
