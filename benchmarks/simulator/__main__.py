@@ -1,17 +1,20 @@
 """`python -m benchmarks.simulator WORLD`: is the retrained policy causal and multi-stage?"""
 
 import random
-from dataclasses import replace
 from statistics import fmean, stdev
 
 import typer
 from tqdm import trange
 
-from benchmarks.simulator.bench import Bench
+from benchmarks.simulator.bench import Bench, shuffled
 from benchmarks.simulator.world import World
 from models.policy.logs import LoggedSession
 from models.policy.policy import Policy
+from models.policy.training.report import verdict_of
 from models.starter import STARTER_FOLDER
+
+REPLICATED = 1000
+"""Sessions in each replication."""
 
 
 def true_values(bench: Bench, logs: list[list[LoggedSession]]) -> None:
@@ -35,25 +38,20 @@ def true_values(bench: Bench, logs: list[list[LoggedSession]]) -> None:
         )
 
 
-def replicate(bench: Bench, pool: list[LoggedSession], sessions: int, replications: int) -> None:
+def replicate(bench: Bench, pool: list[LoggedSession], replications: int) -> None:
     errors, covered, widths, claims, false_claims = [], [], [], [], []
     for seed in trange(replications, mininterval=30):
         rng = random.Random(seed)
-        drawn = enumerate(rng.choices(pool, k=sessions))
+        drawn = enumerate(rng.choices(pool, k=REPLICATED))
         courses = bench.courses([bench.redrawn(row, f"{seed} {n}", rng) for n, row in drawn])
-        outcomes = bench.ours(courses, seed)
-        valuation, truth = bench.estimated(courses, outcomes, seed), bench.true_value(outcomes)
-        estimate = valuation.estimate
+        learned = bench.learner(seed)(courses)
+        truth, estimate = bench.true_value(learned.outcomes), learned.new
+        assert estimate
         errors.append(estimate.value - truth)
         covered.append(estimate.low <= truth <= estimate.high)
         widths.append(estimate.high - estimate.low)
-        claims.append((valuation - bench.estimated_for_starter(courses, seed)).estimate.low > 0)
-
-        mixed = rng.sample([course.outcome for course in courses], len(courses))
-        courses = [replace(row, outcome=y) for row, y in zip(courses, mixed, strict=True)]
-        valuation = bench.estimated(courses, bench.ours(courses, seed), seed)
-        difference = valuation - bench.estimated_for_starter(courses, seed)
-        false_claims.append(difference.estimate.low > 0)
+        claims.append(verdict_of(learned)[0] == "better")
+        false_claims.append(verdict_of(bench.learner(seed)(shuffled(courses, rng)))[0] == "better")
     error = stdev(errors) / replications**0.5
     print(f"\n| Over {replications} replications | Result |\n|---|---|")
     print(f"| Bias of the estimated value | {fmean(errors):+.3f} (standard error {error:.3f}) |")
@@ -64,13 +62,15 @@ def replicate(bench: Bench, pool: list[LoggedSession], sessions: int, replicatio
 
 
 def main(
-    world: str = "test", sessions: int = 2000, seeds: int = 5, replications: int = 100
+    world: str = "test", sessions: int = 5000, seeds: int = 5, replications: int = 100
 ) -> None:
     bench = Bench(World.load(world), Policy.load(STARTER_FOLDER))
     logs = [bench.world.sessions(sessions, seed) for seed in range(seeds)]
-    true_values(bench, logs)
+    for size in dict.fromkeys((sessions, REPLICATED)):
+        print(f"\nFrom {size:,} sessions:\n")
+        true_values(bench, [own[:size] for own in logs])
     if replications:
-        replicate(bench, [row for own in logs for row in own], sessions, replications)
+        replicate(bench, logs[0], replications)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -12,18 +12,11 @@ from benchmarks.simulator.world import World
 from models.policy.logs import LoggedSession, held_out
 from models.policy.policy import Policy
 from models.policy.suggestion import Request
-from models.policy.training.regime import Course, learn
+from models.policy.training.learner import Learner, blank, chooser
+from models.policy.training.preparation import history_parts, outcome_spread, ready_to_learn
+from models.policy.training.regime import Course
 from models.policy.training.regression import Rows, fit_layer
-from models.policy.training.retrain import (
-    MOST_CHECKED,
-    blank,
-    chooser,
-    history_parts,
-    outcome_spread,
-    ready_to_learn,
-)
 from models.policy.training.steps import Step, Stepper
-from models.policy.training.value import Valuation, value
 
 PATIENTS = 600
 """Fresh ones, on whom a policy's true value is measured."""
@@ -33,7 +26,8 @@ class Bench:
     def __init__(self, world: World, starter: Policy) -> None:
         self.world, sample = world, world.sessions(1000, seed=-1)
         self._policy = ready_to_learn(starter, sample)
-        self._start, self._parts = blank(outcome_spread(sample)), history_parts(sample)
+        self._start, parts = blank(outcome_spread(sample)), history_parts(sample)
+        self.learner = partial(Learner, self._start, parts, chooser(None))
         self._stepper = Stepper(self._policy)
         self._step = cache(lambda request: self._stepper([(request, request.text, True)])[0])
         self._kind = cache(self._nearest_kind)
@@ -61,11 +55,11 @@ class Bench:
         return replace(session, outcome=outcome, patient=patient)
 
     def ours(self, courses: Sequence[Course], seed: int) -> Tensor:
-        return learn(_training(courses), self._start, self._parts, Step.recommended, seed)
+        return self.learner(seed).fit(_training(courses), Step.recommended)
 
     def greedy(self, courses: Sequence[Course], seed: int) -> Tensor:
         """The same layer, but each stage is valued under the logged future."""
-        return learn(_training(courses), self._start, self._parts, lambda s, _: s.final, seed)
+        return self.learner(seed).fit(_training(courses), lambda step, _: step.final)
 
     def without_history(self, courses: Sequence[Course], seed: int) -> Tensor:
         """A classifier of the outcome from the message alone."""
@@ -86,13 +80,6 @@ class Bench:
             lambda request: choose(self._step(request), torch.empty(0)), PATIENTS, 0, self._kind
         )
 
-    def estimated(self, courses: Sequence[Course], outcomes: Tensor, seed: int) -> Valuation:
-        return value(_checked(courses), outcomes, Step.recommended, seed)
-
-    def estimated_for_starter(self, courses: Sequence[Course], seed: int) -> Valuation:
-        fitted = learn(_training(courses), self._start, self._parts, chooser(None), seed)
-        return value(_checked(courses), fitted, chooser(None), seed)
-
     def _nearest_kind(self, index: int, text: str) -> str:
         """The editor's own repair counts as the sound kind that is closest in meaning."""
         script, history = self.world.stages[index], self._policy.history(Request(text))
@@ -106,5 +93,7 @@ def _training(courses: Sequence[Course]) -> list[Course]:
     return [course for course in courses if not held_out(course.patient)]
 
 
-def _checked(courses: Sequence[Course]) -> list[Course]:
-    return [course for course in courses if held_out(course.patient)][:MOST_CHECKED]
+def shuffled(courses: Sequence[Course], rng: random.Random) -> list[Course]:
+    """The same sessions, with outcomes that have nothing to do with them."""
+    outcomes = rng.sample([course.outcome for course in courses], len(courses))
+    return [replace(course, outcome=y) for course, y in zip(courses, outcomes, strict=True)]

@@ -21,7 +21,10 @@ class _Slot:
     old: Assessed
     rewrites: Sequence[Checked]
     practised: list[int] = field(default_factory=list)
-    """Places in the policy's practice of the sentences that could stand here."""
+    """Places in the policy's practice of the sentences that could stand here.
+
+    If there are none, the logs hold nothing like it, and outcomes have no say in its ranking.
+    """
     checked: dict[int, Checked] = field(default_factory=dict)
 
 
@@ -71,7 +74,7 @@ class Choices:
 
     def _nearby(self, old: Assessed) -> list[int]:
         closeness = self._keys @ self._verifier.encoders.meaning([old.segment.text])[0]
-        if not old.editable and closeness.max() < self._settings.familiar_similarity:
+        if closeness.max() < self._settings.familiar_similarity:
             return []
         near = (closeness >= self._settings.min_similarity).nonzero()[:, 0].tolist()
         barred = {old.segment.text, *self._history.request.retired}
@@ -79,7 +82,7 @@ class Choices:
 
     def _rank(self, slot: _Slot, slope: Tensor | None) -> list[Checked]:
         rows = list(slot.rewrites)
-        if slope is not None:
+        if slope is not None and slot.practised:
             gradient = slope[ADVICE] / (self._advice * self._settings.least_benefit)
             before = float(self._profile(slot.old.segment.text) @ gradient)
             rows += self._from_logs(slot, self._profiles[slot.practised] @ gradient - before)

@@ -49,7 +49,7 @@ class Settings:
     alternatives: int = 3
     """Sentences from the logs that are tried in place of one of the draft."""
     familiar_similarity: float = 0.6
-    """Sound advice is offered a change only if something this like it is in the logs."""
+    """Outcomes rank a sentence's rewrites only if something this like it is common in the logs."""
 
     preference: dict[str, float] = field(
         default_factory=lambda: {
@@ -60,12 +60,11 @@ class Settings:
             "soundness": 0.05,
             "ascent": -0.8,
             "library": -1.1,
-            "benefit": 1.0,
         }
     )
     """The recommended rewrite has the highest sum of its scores under these weights.
 
     They are rounded from a logistic regression on model-labelled development outputs. A
     rewrite scores 1 for the source that proposed it; `log_p` is the editor's own log-probability.
-    `benefit` is what a retrained policy expects from the change, in units of `least_benefit`.
+    Retraining adds `benefit`: what outcomes promise of the change, in units of `least_benefit`.
     """

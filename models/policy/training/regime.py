@@ -58,7 +58,7 @@ def learn(
 ) -> Tensor:
     """M for each group of stages, if `choose` decides what is sent at the later ones.
 
-    The stage before is fitted to the pseudo-outcome Q_t(H_t, a*) plus what Q missed of this session,
+    The stage before is fitted to the pseudo-outcome Q_t(H_t, a*) plus what Q missed here,
     w (Y_t - Q_t(H_t, A_t)). So only Q's differences between actions need be right, and a missing Y
     adds nothing. The miss counts for more where what was sent is like the choice, which undoes both
     the shrinking of true gains and the upward bias of a maximum. Q_t and a* come from a fit that

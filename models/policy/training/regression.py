@@ -16,8 +16,8 @@ from models.policy.outcomes import ACTION_WIDTH, ADVICE, BLOCKS, HISTORY_WIDTH, 
 
 COMPONENTS = 32
 """Kept of each part, for its own effect."""
-CROSSED = ((6, 6), (14, 12))
-"""Kept of the history and of the advice, for a coarse and a fine effect of one given the other."""
+_LEADING, _CROSSED = 2, (5, 14)
+"""Kept of the history for a coarse effect on advice, and the range for a finer one."""
 _ROUNDS = 14
 _SCEPTICISM = 0.6
 """The degrees of freedom that a term must earn before it counts."""
@@ -142,11 +142,12 @@ def _terms(rows: Rows, parts: Collection[str]) -> list[_Term]:
     advice = components(rows.actions, ADVICE)
     terms = [_Term(always, plain), _Term(always, _unit(ACTION_WIDTH, NETWORK))]
     terms.append(_Term(always, advice))
+    crossed = min(max(round(len(rows.targets) ** 0.5 / 9), _CROSSED[0]), _CROSSED[1])
     for name in parts:
         basis = components(rows.histories, BLOCKS[name])
         terms.append(_Term(basis, plain))
         if name != "draft":
-            terms += [_Term(basis[:, :left], advice[:, :right]) for left, right in CROSSED]
+            terms += [_Term(basis[:, :kept], advice[:, :crossed]) for kept in (_LEADING, crossed)]
     return [term for term in terms if term.history.shape[1] and term.action.shape[1]]
 
 
