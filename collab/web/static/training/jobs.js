@@ -122,6 +122,7 @@ function lossFigure({ title, steps, losses }) {
     y: losses,
     mode: steps.length > 1 ? "lines" : "markers",
     line: { color: ACCENT, width: 2 },
+    marker: { color: ACCENT },
     hovertemplate: "Step %{x}: loss %{y:.3f}<extra></extra>",
   };
   const layout = {
