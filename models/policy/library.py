@@ -62,15 +62,20 @@ class Library:
         known = {piece[1:] for piece in JUDGE.tokenizer().get_vocab() if piece.startswith("▁")}
         return Speller((entry.text for entry in self.entries), known)
 
-    def nearest(self, sentence: str, count: int, request: Request, encoders: Encoders) -> list[str]:
-        """The closest texts, the site's own entries included and its retired ones left out."""
+    def nearest(
+        self, sentence: str, count: int, request: Request, encoders: Encoders
+    ) -> dict[str, float]:
+        """The best matches, the site's own entries included and its retired ones left out."""
         (query,) = encoders.meaning([sentence])
         entries, closeness = [*self.entries, *request.library], self.keys @ query
         if request.library:
             closeness = torch.cat([closeness, _keys(request.library, encoders) @ query])
         order = closeness.topk(min(len(entries), 2 * count + len(request.retired))).indices
-        texts = dict.fromkeys(entries[index].text for index in order.tolist())
-        return [text for text in texts if text not in request.retired][:count]
+        found: dict[str, float] = {}
+        for index in order.tolist():
+            if len(found) < count and entries[index].text not in request.retired:
+                found.setdefault(entries[index].text, float(closeness[index]))
+        return found
 
     def practised(self, group: int, encoders: Encoders) -> tuple[Sequence[str], Tensor, Tensor]:
         """What is sent at this group of stages, with each sentence's meaning and its profile."""

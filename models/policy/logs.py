@@ -87,7 +87,7 @@ class Logs:
         if (patients := len({session.patient for session in observed})) < LEAST_PATIENTS:
             raise CannotTrain(
                 f"Retraining needs outcomes for {LEAST_PATIENTS} patients, and there are "
-                f"{patients}: {LEAST_PATIENTS - patients} more are needed. Sessions without "
+                f"{patients}. Still needed: {LEAST_PATIENTS - patients}. Sessions without "
                 f"an outcome: {len(self.sessions) - len(observed):,}."
             )
         if len({session.outcome for session in observed}) == 1:

@@ -43,6 +43,8 @@ class Found:
     """Each distinct rewrite, with the source that found it first."""
     odds: dict[str, float] = field(default_factory=dict)
     """The probability that the editor writes a rewrite, or one that is cut down to it."""
+    matches: dict[str, float] = field(default_factory=dict)
+    """How like the sentence is to the one that a library entry replaces."""
     steps: list[tuple[float, str]] = field(default_factory=list)
     """For each ascent step, the latent Q and the sentence that its states decode to."""
 
@@ -85,8 +87,9 @@ class Search:
             for job in own:
                 finish = job.gapped.filled if job.gapped else query.history.spell
                 _collect(result, typed, job, [(finish(text), p) for text, p in next(decoded)])
-            for text in self._from_library(query, row):
-                result.proposals.setdefault(as_typed(typed, text), "library")
+            for text, match in self._from_library(query, row).items():
+                result.proposals.setdefault(rewrite := as_typed(typed, text), "library")
+                result.matches[rewrite] = match
             result.proposals.pop(typed, None)
             found.append(result)
         return found
@@ -126,18 +129,19 @@ class Search:
         value: Tensor = self.q(collate([query.history.decision(torch.stack(rows))]))[0]
         return value
 
-    def _from_library(self, query: Query, row: Assessed) -> list[str]:
-        text = row.segment.text
+    def _from_library(self, query: Query, row: Assessed) -> dict[str, float]:
+        text = query.history.spell(row.segment.text)
         count = self.settings.library_proposals * (self.settings.widening if query.wide else 1)
         if not count:
-            return []
+            return {}
         if not row.reading.tried:
             return self.library.nearest(text, count, query.request, self.encoders)
         # Advice that has failed needs another approach to the same problem, not a rewording.
         nearby = self.library.nearest(text, _ALTERNATIVES, query.request, self.encoders)
-        closeness = query.history.similarities([text], nearby)[0].tolist() if nearby else []
+        closeness = query.history.similarities([text], [*nearby])[0].tolist() if nearby else []
         limit = self.settings.repeat_similarity - 0.1
-        return [t for t, close in zip(nearby, closeness, strict=True) if close < limit][: 4 * count]
+        others = [t for t, close in zip(nearby, closeness, strict=True) if close < limit]
+        return {other: nearby[other] for other in others[: 4 * count]}
 
 
 def _collect(found: Found, typed: str, job: _Job, beams: list[tuple[str, float]]) -> None:

@@ -37,6 +37,8 @@ class Settings:
     min_similarity: float = 0.3
     min_gain: float = 0.1
     """The least rise in Q, as a share of what the stage can add to it."""
+    min_rise: float = 4.0
+    """The least rise in soundness."""
     shortlist: int = 7
     """Proposals for one sentence that reach the slower checks."""
     shown: int = 5

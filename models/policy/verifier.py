@@ -21,6 +21,7 @@ from models.text.splice import changed_span
 
 OUTRANKED = "is outranked"
 _LEAST_ODDS = 1e-5
+_KNOWN_PAIR = 0.25
 
 
 @dataclass
@@ -55,6 +56,8 @@ class Verifier:
         for row in checked:
             if row.text in found.odds:
                 row.scores["log_p"] = math.log(found.odds[row.text] + _LEAST_ODDS)
+            elif row.text in found.matches:
+                row.scores["match"] = found.matches[row.text]
         last = self._check_repair if history.judged else self._score_fluency
         for check in (self._check_closeness, self._check_soundness, last):
             if alive := [row for row in checked if not row.fault]:
@@ -78,10 +81,16 @@ class Verifier:
         return Checked(text, source, edit, fault, {source: 1})
 
     def _check_closeness(self, history: History, old: Assessed, rows: list[Checked]) -> None:
-        closeness = history.similarities([old.segment.text], [row.text for row in rows])[0]
+        closeness = history.similarities([history.spell(old.segment.text)], [r.text for r in rows])[
+            0
+        ]
         for row, similarity in zip(rows, closeness.tolist(), strict=True):
             row.scores["similarity"] = similarity
-            if similarity < self.settings.min_similarity:
+            # An idiom and its plain repair can be far apart, yet the library may know the pair.
+            if (
+                max(similarity, row.scores.get("match", 0) - _KNOWN_PAIR)
+                < self.settings.min_similarity
+            ):
                 row.fault = "is too far from the draft"
 
     def _check_soundness(self, history: History, old: Assessed, rows: list[Checked]) -> None:
@@ -94,6 +103,14 @@ class Verifier:
             row.fault = self._unsound(history, reading)
             if old.editable and not row.fault and quality - before < self.settings.min_gain:
                 row.fault = "does not raise Q enough"
+            # A sentence that is only just weak may be sound, and then its reverse is harmful.
+            rise = reading.soundness - old.reading.soundness
+            if (
+                old.editable
+                and not (row.fault or old.reading.tried)
+                and rise < self.settings.min_rise
+            ):
+                row.fault = "is not clearly sounder than the draft"
         sound = sorted(
             (row for row in rows if not row.fault), key=lambda r: -self.preference(r.scores)
         )

@@ -74,14 +74,11 @@ def held_out(sentence: str) -> bool:
 def library_entries() -> list[LibraryEntry]:
     """Sound interventions that the starter policy can propose as they stand.
 
-    Later rounds' repairs are stock wordings around a draft's own words, so they are left out.
+    A repair that presupposes anything about the patient would bring a fact into the message.
     """
-    repairs = [(pair.effective, pair.ineffective) for pair in pairs(ROUNDS[:2])]
-    repairs += [
-        (row["repair"], row["sentence"]) for row in rows("situations") if row["here"] == "0"
-    ]
-    return [
-        LibraryEntry(text, replaces)
-        for text, replaces in dict.fromkeys(repairs)
-        if not held_out(replaces) and not lock_of(text)
-    ]
+    general = {row["text"] for row in rows("general")}
+    repairs = [(pair.effective, pair.ineffective) for pair in pairs(ROUNDS[:2], ("pairs",))]
+    repairs += [(row["repair"], row["sentence"]) for row in rows("situations")]
+    repairs = [(text, old) for text, old in repairs if text in general and not held_out(old)]
+    repairs += [(row["text"], row["replaces"]) for row in rows("entries")]
+    return [LibraryEntry(text, old) for text, old in dict.fromkeys(repairs) if not lock_of(text)]

@@ -28,7 +28,9 @@ def judge_examples(round_name: str, rng: random.Random) -> list[Labelled]:
         replayed += _situations(earlier)
     if earlier and not (pairs([round_name]) or rows("near_misses", [round_name])):
         replayed += _settling(earlier, rng)
-    if earlier:
+    if rows("reversals", [round_name]):
+        replayed += rng.sample([row for row in _near_misses(earlier[-2:]) if row.given], 700)
+    elif earlier:
         replayed += _written_repairs(rng)
     return _roughened(_labelled([round_name]) + replayed, rng)
 
@@ -93,6 +95,7 @@ def _labelled(rounds: list[str]) -> list[Labelled]:
     ]
     for table in (_contrasts, _roles, _contexts, _situations, _circumstances, _near_misses):
         examples += table(rounds)
+    examples += _reversals(rounds)
     return examples
 
 
@@ -101,6 +104,24 @@ def _contrasts(rounds: list[str]) -> list[Labelled]:
         Labelled(row["text"], {"sound": float(row["sound"]), **_advice(row["text"])})
         for row in rows("contrasts", rounds)
     ]
+
+
+def _reversals(rounds: list[str]) -> list[Labelled]:
+    """Sound advice beside its harmful reverse, alone and as a rewrite in either direction."""
+    examples = []
+    for index, row in enumerate(rows("reversals", rounds)):
+        sound, poor = row["sound"], row["poor"]
+        examples += [
+            Labelled(sound, {"sound": 1.0, **_advice(sound)}),
+            Labelled(poor, {"sound": 0.0}),
+        ]
+        if index % 3 == 0:
+            examples.append(Labelled(poor, {"repairs": 0.0, "harmless": 0.0}, sound))
+        elif index % 9 == 1:
+            examples.append(Labelled(sound, {"repairs": 1.0, "harmless": 1.0}, poor))
+    for row in rows("entries", rounds)[::3]:
+        examples.append(Labelled(row["text"], {"repairs": 1.0, "harmless": 1.0}, row["replaces"]))
+    return examples
 
 
 def _roles(rounds: list[str]) -> list[Labelled]:
@@ -228,4 +249,5 @@ def token_head_examples(rng: random.Random) -> list[tuple[str, float]]:
     ]
     others = rows("contrasts") + [r for r in rows("roles") if r["role"] in ("courtesy", "advice")]
     examples += [(row["text"], float(row["sound"])) for row in rng.sample(others, 3500)]
+    examples += [(row[k], float(k == "sound")) for row in rows("reversals") for k in row]
     return [(roughen(text, rng), sound) for text, sound in examples]

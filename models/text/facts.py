@@ -8,10 +8,11 @@ from models.text.locks import lock_of
 from models.text.splice import readable
 
 _WORD = re.compile(r"[^\W\d_]+")
+# 6/52 is no date but six weeks.
 _CALENDAR = re.compile(
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|april|june|july|august"
     r"|september|october|november|december|\d{1,2}(?:st|nd|rd|th)|(?:19|20)\d\d"
-    r"|\d{1,2}/\d{1,2}(?:/\d{2,4})?)(?=s?\b)",
+    r"|\d{1,2}/(?!52\b)\d{1,2}(?:/\d{2,4})?)(?=s?\b)",
     re.IGNORECASE,
 )
 _PEOPLE = re.compile(
@@ -22,7 +23,8 @@ _PEOPLE = re.compile(
     re.IGNORECASE,
 )
 _NOT_NAMES = frozenset(
-    """I TV OK Pt AM PM EtOH ETOH THC MJ Netflix YouTube Instagram TikTok Facebook Twitter Reddit
+    """I TV OK Pt AM PM EtOH ETOH THC MJ ADL ADLs OOB PRN QHS QD
+    Netflix YouTube Instagram TikTok Facebook Twitter Reddit
     Xbox PlayStation Pad Phone Amazon Google Coke Pepsi Monster
     """.split()  # noqa: SIM905
 )

@@ -40,7 +40,7 @@ _APPOINTMENT = re.compile(
     rf"""\b(?:appointment|appt|follow.?up|f/u|review|see\ you\b|clinic|rtc|referr|blood\ test|bloods
     |next\ (?:visit|session))\w*\b
       .{{0,40}}?(?:\b{_DAY}\b|{_DATE}|\b(?:in|at)\ \d|\bin\ \w+\ (?:week|month))
-    |\b(?:rtc|f/u)\b|(?:\d[\s().-]{{0,2}}){{7}}|\w@\w|https?://|\bwww\.""",
+    |\b(?:rtc|f/u|r/v)\b|(?:\d[\s().-]{{0,2}}){{7}}|\w@\w|https?://|\bwww\.""",
     _FLAGS,
 )
 _QUOTATION = re.compile(r"""["“”«»„]|(?<!\w)['‘][^'‘’]*\w\ \w[^'‘’]*['’](?!\w)""", _FLAGS)
@@ -84,7 +84,7 @@ _ADVICE_FOLLOWS = re.compile(
     r",\s+so\s+(?=\w)|;\s+(?=\w)|\s+[-–—]\s+(?=\w)"
     r"|,\s+(?=suggest|advis|rec\b|recommend|encourag)"
 )
-_APPOINTMENT_FOLLOWS = re.compile(r"[,;]\s+(?=(?:f/u|rtc|review|follow.?up)\b)", re.I)
+_APPOINTMENT_FOLLOWS = re.compile(r"[,;]\s+(?=(?:f/u|r/v|rtc|review|follow.?up)\b)", re.I)
 _ADVISES = re.compile(
     r"(?:just|try|please|let['’]s|i['’]d|i (?:suggest|recommend)|you (?:should|need|could|can)"
     r"|suggest\w*|advised?|encouraged?|rec|recommend\w*|keep|stay|go|have|take|skip|stop|don['’]t|do|make)\b",

@@ -37,7 +37,9 @@ _TERMS = re.compile(
     |injections?|depot|supplements?|vitamins?|anti-?(?:depress|psychot|biot|histam|convuls)\w+
     |(?:ssri|snri|maoi|tca|nsaid|benzo)s?|sedatives?|painkillers?|laxatives?|diuretics?|opioids?
     |(?:mood\ stabili|tranquill?i)[sz]ers?|(?<!as\ a\ )sleep(?:ing)?\ aids?
-    |beta.blockers?|titrat\w+|prn
+    |beta.blockers?|titrat\w+
+    |(?<!rest\ )(?<!nap\ )(?<!naps\ )(?<!bed\ )(?<!walks\ )(?<!snacks\ )(?<!breaks\ )(?<!home\ )
+      (?<!meals\ )(?<!coffee\ )(?<!plans\ )(?<!work\ )(?<!tv\ )(?<!etoh\ )(?<!wine\ )prn
     |st\.?\ john['’]?s\ wort|side.effects?|pill-?box|dosette|(?:nicotine|your)\ patch(?:es)?
     |tablets(?<!and\ tablets)(?<!or\ tablets)(?<!,\ tablets)
     |(?:{_NUMBER}|half\ a|extra|sleeping|tak\w+\ (?:a|your|the)|(?:morning|evening|night))\ tablet

@@ -1,4 +1,4 @@
-"""Mend slips of the keyboard, so that models read, and rewrites hold, the word that was meant."""
+"""Mend slips of the keyboard and spell out shorthand, so that models read what was meant."""
 
 import re
 from collections import Counter
@@ -8,6 +8,35 @@ from string import ascii_lowercase
 _WORD = re.compile(r"(?<![\w'’/-])[a-z]{3,}(?![\w'’/-])")
 _COMMON = 3
 _VOWELS = "aeiou"
+_SHORTHAND = {
+    r"cx|canx": "cancel",
+    r"d/c|D/C": "stop",
+    r"cont": "continue",
+    r"incr": "increase",
+    r"decr": "decrease",
+    r"rpt": "repeat",
+    r"enc": "encouraged",
+    r"prn|PRN": "as needed",
+    r"qhs|QHS|nocte": "at bedtime",
+    r"q[aA][mM]|mane": "every morning",
+    r"q[pP][mM]": "every evening",
+    r"q1h": "every hour",
+    r"qd|QD": "every day",
+    r"o/n": "overnight",
+    r"OOB|oob": "out of bed",
+    r"w/e|wknds?": "weekends",
+    r"w/o": "without",
+    r"bkfst|bfast|b'fast": "breakfast",
+    r"ppl": "people",
+    r"fam": "family",
+    r"MJ|THC": "cannabis",
+    r"EtOH|ETOH|etoh": "alcohol",
+    r"caff": "caffeine",
+    r"cigs": "cigarettes",
+    r"ADLs?": "self-care",
+}
+_ABBREVIATION = re.compile(rf"(?<![\w/-])(?:({')|('.join(_SHORTHAND)}))(?![\w'’/-])")
+_MEANINGS = ["", *_SHORTHAND.values()]
 
 
 class Speller:
@@ -20,6 +49,7 @@ class Speller:
         self._dictionary = dictionary
 
     def __call__(self, text: str) -> str:
+        text = _ABBREVIATION.sub(lambda found: _MEANINGS[found.lastindex or 0], text)
         return _WORD.sub(lambda found: self._mend(found.group()), text)
 
     def _mend(self, word: str) -> str:

@@ -34,6 +34,8 @@ class Learner:
     parts: Sequence[str]
     old_choice: Choose
     seed: int
+    others: int = 0
+    """Patients whom `start` learned from and these logs lack. They keep their share of the say."""
 
     def __call__(self, courses: Sequence[Course], progress: Progress = lambda *_: None) -> Learned:
         courses = weighted(courses, self.parts)
@@ -53,7 +55,9 @@ class Learner:
     def fit(
         self, training: Sequence[Course], choose: Choose, progress: Progress = lambda *_: None
     ) -> Tensor:
-        return learn(training, self.start, self.parts, choose, self.seed, progress)
+        fitted = learn(training, self.start, self.parts, choose, self.seed, progress)
+        patients = len({course.patient for course in training})
+        return self.start.lerp(fitted, patients / (patients + self.others))
 
 
 def blank(spread: float) -> Tensor:

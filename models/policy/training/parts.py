@@ -18,7 +18,6 @@ from models.policy.logs import LoggedSession, Logs, Progress
 from models.policy.policy import Policy
 from models.policy.q import QFunction
 from models.policy.settings import Settings
-from models.policy.suggestion import Request
 from models.policy.training import feedback
 from models.policy.training.editor import train_editor
 from models.policy.training.gaps import gap_examples
@@ -26,7 +25,8 @@ from models.policy.training.token_head import Bag, calibrated, train_token_head
 from models.starter.corpus import pairs
 from models.text.splice import plain
 
-_SAMPLE = 100
+_SAMPLE, _LIKE_THE_LIBRARY, _FAMILIAR_SHARE = 400, 0.6, 0.1
+"""Of treatment messages' sentences a quarter or more are that alike; of reviews, one in 25."""
 _LEAST_PAIRS, _LEAST_GAPS = 50, 100
 _TUNING, _MOST_EXAMPLES, _MOST_SENTENCES = 240, 4000, 20_000
 
@@ -36,6 +36,7 @@ _WITHOUT_A_JUDGE = Settings(
     judge_share=0.0,
     doubt=0.0,
     min_similarity=0.4,
+    min_rise=0.0,
     shortlist=12,
     preference={"soundness": 0.3, "similarity": 6.0, "nll_rise": -1.5, "log_p": 0.1},
 )
@@ -54,11 +55,13 @@ class Tuned:
 
 
 def knows(policy: Policy, sessions: Sequence[LoggedSession], rng: random.Random) -> bool:
-    """Whether it has a judge that finds more advice in these logs than text it has never met."""
+    """Whether it has a judge, and these logs are of the kind of text that the judge knows."""
     sent = sorted({text for row in sessions for s in row.stages for text in sentences_of(s.final)})
-    sample = rng.sample(sent, min(len(sent), _SAMPLE))
-    roles = [reading.role for reading in policy.history(Request("-")).read(sample)]
-    return policy.encoders.judged and roles.count("advice") >= roles.count("other")
+    if not (policy.encoders.judged and sent):
+        return policy.encoders.judged
+    vectors = torch.stack(policy.encoders.meaning(rng.sample(sent, min(len(sent), _SAMPLE))))
+    nearest = (vectors @ policy.library.keys.T).amax(1)
+    return float((nearest > _LIKE_THE_LIBRARY).float().mean()) >= _FAMILIAR_SHARE
 
 
 def tune(
@@ -84,7 +87,7 @@ def tune(
     else:
         settings = replace(settings, gaps=1)
     if new := repairs or gaps:
-        new *= min(3, most // len(new))
+        new = new * min(3, most // len(new))
         known = rng.sample(pairs(tables=("messages",)), len(new) // 2)
         replay = [Repair(plain(row.ineffective), plain(row.effective)) for row in known]
         weights["editor"] = _decoder(weights["editor"], new + replay, seed, 6e-4, progress)

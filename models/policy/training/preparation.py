@@ -65,6 +65,7 @@ def prepare(logs: Logs, base: Path, seed: int, progress: Progress) -> Prepared:
         history_parts(training),
         chooser(old.outcomes) if related else as_drafted,
         seed,
+        0 if inherited is None else len(known - logs.patients),
     )
     courses, old_q = _encode(new, old, logs, training, checked, progress)
     return Prepared(old, new, tuned, learner, courses, old_q, known)

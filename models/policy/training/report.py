@@ -107,7 +107,7 @@ def _examples(old: Policy, new: Policy, logs: Logs, progress: Progress) -> list[
     drafts = dict.fromkeys([*(text for _, text in weakest[:_EXAMPLES]), *common[:_EXAMPLES]])
     requests = [Request(text, locks=logs.locks) for text in drafts]
     if new.encoders.judged:
-        requests += [case.request for case in suite() if case.kind == "imperative"][:2]
+        requests += [case.request for case in suite() if case.expect == "bad"][-2:]
     found = []
     for done, request in enumerate(requests):
         progress("Examples", done, len(requests), None)

@@ -42,7 +42,7 @@ def upgrade() -> None:
         sa.Column("patient_id", sa.Integer(), patient, primary_key=True),
         sa.Column("arm_id", sa.Text(), sa.ForeignKey("trial_arms.id"), nullable=False, index=True),
         sa.Column("clinician_id", sa.Integer(), sa.ForeignKey("users.id"), nullable=False),
-        sa.Column("probability", sa.Float(), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("left_at", sa.DateTime()),
     )
