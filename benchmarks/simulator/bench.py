@@ -12,8 +12,8 @@ from benchmarks.simulator.world import World
 from models.policy.logs import LoggedSession, held_out
 from models.policy.policy import Policy
 from models.policy.suggestion import Request
-from models.policy.training.learner import Learner, blank, chooser
-from models.policy.training.preparation import history_parts, outcome_spread, ready_to_learn
+from models.policy.training.learner import Learner, chooser
+from models.policy.training.preparation import first_layer, history_parts, ready_to_learn
 from models.policy.training.regime import Course
 from models.policy.training.regression import Rows, fit_layer
 from models.policy.training.steps import Step, Stepper
@@ -26,7 +26,7 @@ class Bench:
     def __init__(self, world: World, starter: Policy) -> None:
         self.world, sample = world, world.sessions(1000, seed=-1)
         self._policy = ready_to_learn(starter, sample)
-        self._start, parts = blank(outcome_spread(sample)), history_parts(sample)
+        self._start, parts = first_layer(sample), history_parts(sample)
         self.learner = partial(Learner, self._start, parts, chooser(None))
         self._stepper = Stepper(self._policy)
         self._step = cache(lambda request: self._stepper([(request, request.text, True)])[0])

@@ -41,8 +41,7 @@ class Judge(nn.Module):
         """Every layer projects all 512 relative positions; a sentence needs only the nearest."""
         centre = len(self._positions) // 2
         reach = min(length, centre)
-        self.body.encoder.get_rel_embedding = lambda: self._positions[
-            centre - reach : centre + reach
-        ]
+        nearest = self._positions[centre - reach : centre + reach]
+        self.body.encoder.get_rel_embedding = lambda: nearest
         for layer in self.body.encoder.layer:
             layer.attention.self.pos_ebd_size = reach

@@ -34,6 +34,13 @@ class LoggedSession:
     patient: str = ""
     """A pseudonym. Splits keep a patient's sessions together."""
 
+    @property
+    def digest(self) -> str:
+        """Recognises the session in later logs, though it has gone on since."""
+        return hashlib.sha256(
+            json.dumps([self.patient, self.stages[0].draft]).encode()
+        ).hexdigest()[:12]
+
     def request(self, index: int) -> Request:
         """What the policy would have been asked at this stage."""
         stage = self.stages[index]

@@ -128,16 +128,17 @@ class Verifier:
 
     def _check_repair(self, history: History, old: Assessed, rows: list[Checked]) -> None:
         # The judge knows repairs of poor advice, not replacements for advice that is usually sound.
-        if old.reading.unsound_for or old.reading.tried:
+        if old.reading.unsound_for or old.reading.tried or not old.editable:
             return
-        rows = [row for row in rows if row.source != "logs"]
         draft = history.spell(old.segment.text)
         pairs = self.encoders.pair_labels([(draft, row.text) for row in rows])
         for row, labels in zip(rows, pairs, strict=True):
-            row.scores |= {name: labels[name] for name in ("repairs", "harmless")}
+            # A sentence from the logs claims to be a better approach, not a repair.
+            if row.source != "logs":
+                row.scores |= {name: labels[name] for name in ("repairs", "harmless")}
             if labels["harmless"] + row.scores["soundness"] < self.settings.harmless_above:
                 row.fault = "may still be poor advice"
-            elif labels["repairs"] < self.settings.repairs_above:
+            elif row.scores.get("repairs", math.inf) < self.settings.repairs_above:
                 row.fault = "does not repair the draft"
 
     def _score_fluency(self, history: History, old: Assessed, rows: list[Checked]) -> None:

@@ -14,6 +14,7 @@ from models.policy.logs import Logs
 from models.policy.policy import Policy
 from models.policy.suggestion import Request
 from models.policy.training.judge import refit_head
+from models.policy.training.practice import common_words, words_of
 from models.starter.corpus import rows
 from models.text.facts import changed_fact
 from models.text.locks import lock_of
@@ -25,13 +26,16 @@ _HEARD = 4.0
 
 
 def repairs(policy: Policy, logs: Logs, most: int, rng: random.Random) -> list[Repair]:
-    """Sentences as drafted and as sent. Any that holds or changes a fact teaches nothing."""
+    """Sentences as drafted and as sent, unless they hold a fact or add a word that is rare."""
+    usual = common_words(logs.sessions)
+    usual.update(words_of(" ".join(entry.text for entry in policy.library.entries)))
     unlocked = Request("-", locks=logs.locks).unlocked
     pairs = sorted({pair for row in logs.corrections for pair in _changes(row.before, row.after)})
     rng.shuffle(pairs)
     nobody, found = policy.history(Request("-")), []
     for old, new in pairs:
-        if lock_of(old, unlocked) or changed_fact(old, new, unlocked):
+        particular = set(words_of(new)) - set(words_of(old)) - usual
+        if particular or lock_of(old, unlocked) or changed_fact(old, new, unlocked):
             continue
         if nobody.similarities([old], [new]) >= policy.settings.min_similarity:
             found.append((old, new))

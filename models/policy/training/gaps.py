@@ -9,13 +9,13 @@ from models.policy.gaps import BETWEEN, WORD, Gapped, ways_to_gap
 from models.policy.history import sentences_of
 from models.policy.labels import Repair
 from models.policy.logs import LoggedSession
+from models.policy.training.practice import common_words, words_of
 from models.text.facts import names_in
 from models.text.locks import lock_of
 from models.text.splice import plain
 
 _SMOOTHING = 3.0
 _LONGEST = 40
-_LEAST_USES = 3
 
 
 def gap_examples(sessions: Sequence[LoggedSession], most: int, rng: random.Random) -> list[Repair]:
@@ -42,19 +42,20 @@ def gap_examples(sessions: Sequence[LoggedSession], most: int, rng: random.Rando
         return max(map(telling, _words(text))) + rng.random()
 
     usable = [text for text in dict.fromkeys(better) if 2 < len(_words(text)) <= _LONGEST]
-    examples = []
+    usual = common_words(sessions)
+    examples: list[Repair] = []
     for text in sorted(usable * 2, key=strength, reverse=True):
+        if len(examples) >= most:
+            break
         words = _words(text)
         places = sorted(range(len(words)), key=lambda place: -telling(words[place]))
         ways = ways_to_gap(places)
         gapped = Gapped.of(text, ways[min(int(rng.expovariate(0.35)), len(ways) - 1)])
         answer = BETWEEN.join(gapped.removed)
         # The editor must not learn to write what is particular to one patient.
-        rare = any(uses[word] < _LEAST_USES for word in _words(answer))
+        rare = set(words_of(answer)) - usual
         if not (rare or lock_of(answer) or names_in(text) & set(WORD.findall(answer))):
             examples.append(Repair(gapped.prompt, answer))
-        if len(examples) == most:
-            break
     return examples
 
 

@@ -35,15 +35,14 @@ class Learner:
     old_choice: Choose
     seed: int
     others: int = 0
-    """Patients whom `start` learned from and these logs lack. They keep their share of the say."""
+    """Sessions that `start` learned from and these logs lack. They keep their share of the say."""
 
     def __call__(self, courses: Sequence[Course], progress: Progress = lambda *_: None) -> Learned:
         courses = weighted(courses, self.parts)
         training = [course for course in courses if not held_out(course.patient)]
         checked = [c for c in courses if held_out(c.patient) and c.outcome is not None]
         del checked[MOST_CHECKED:]
-        # Rounded as it will be stored, so that the comparison is of the policy that serves.
-        outcomes = self.fit(training, Step.recommended, progress).half().float()
+        outcomes = self.fit(training, Step.recommended, progress)
         if len({course.patient for course in checked}) < LEAST_HELD_OUT:
             return Learned(outcomes, training, checked)
         progress("Comparing", 0, 1, None)
@@ -56,12 +55,12 @@ class Learner:
         self, training: Sequence[Course], choose: Choose, progress: Progress = lambda *_: None
     ) -> Tensor:
         fitted = learn(training, self.start, self.parts, choose, self.seed, progress)
-        patients = len({course.patient for course in training})
-        return self.start.lerp(fitted, patients / (patients + self.others))
+        # Rounded as it will be stored, so that the comparison is of the policy that serves.
+        return self.start.lerp(fitted, len(training) / (len(training) + self.others)).half().float()
 
 
-def blank(spread: float) -> Tensor:
-    return untrained(spread).expand(GROUPS, -1, -1)
+def blank(spread: float, mean: float = 0.5) -> Tensor:
+    return untrained(spread, mean).expand(GROUPS, -1, -1)
 
 
 def chooser(outcomes: Tensor | None) -> Choose:

@@ -1,10 +1,9 @@
-"""Sentences from the logs that a policy may offer, or show, without showing any one patient's."""
+"""What a policy may take from the logs. Nothing that is one patient's alone gets into it."""
 
 import random
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 
@@ -17,33 +16,34 @@ from models.text.facts import changed_fact
 
 LEAST_PATIENTS = 3
 MOST_ENTRIES = 150
-_ALIKE, _SAME = 0.7, 0.92
-_SAMPLE = 4000
+_ALIKE, _SAMPLE = 0.65, 4000
+
+Sent = Iterable[tuple[str, str]]
+"""(patient, text)"""
 
 
-def common_sentences(policy: Policy, sent: Iterable[tuple[str, str]]) -> list[str]:
-    """Of (patient, message), the fact-free sentences that are most typical, the commonest first.
+def _common(sent: Sent, pieces: Callable[[str], Iterable[str]]) -> list[str]:
+    """The pieces of these texts that went to several patients, the commonest first."""
+    patients = defaultdict(set)
+    for patient, text in sent:
+        for piece in pieces(text):
+            patients[piece].add(patient)
+    common = [piece for piece, own in patients.items() if len(own) >= LEAST_PATIENTS]
+    return sorted(common, key=lambda piece: (-len(patients[piece]), piece))
 
-    Each of a sentence's words, and something of much the same meaning, went to three patients.
-    """
-    pairs = sorted({(patient, text) for patient, message in sent for text in sentences_of(message)})
-    pairs = random.Random(0).sample(pairs, min(len(pairs), _SAMPLE))
-    if not pairs:
-        return []
-    uses = Counter(word for _, word in {(p, word) for p, text in pairs for word in _words(text)})
-    vectors = torch.stack(policy.encoders.meaning([text for _, text in pairs]))
-    closeness = vectors @ vectors.T
-    alike, covered = closeness >= _ALIKE, torch.zeros(len(pairs), dtype=torch.bool)
-    common = []
-    for index in (closeness * alike).sum(1).argsort(descending=True, stable=True).tolist():
-        text = pairs[index][1]
-        if covered[index] or any(uses[word] < LEAST_PATIENTS for word in _words(text)):
-            continue
-        patients = {pairs[other][0] for other in alike[index].nonzero()[:, 0].tolist()}
-        if len(patients) >= LEAST_PATIENTS and not changed_fact("", text):
-            common.append(text)
-            covered |= closeness[index] >= _SAME
-    return common[:MOST_ENTRIES]
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", text.lower())
+
+
+def common_words(sessions: Sequence[LoggedSession]) -> set[str]:
+    sent = ((row.patient, stage.final) for row in sessions for stage in row.stages)
+    return set(_common(sent, words_of))
+
+
+def common_sentences(sent: Sent) -> list[str]:
+    """Those that went word for word to several patients, and hold no fact."""
+    return [text for text in _common(sent, sentences_of) if not changed_fact("", text)]
 
 
 def practice(
@@ -56,15 +56,37 @@ def practice(
             sent[min(index, GROUPS - 1)].append((session.patient, stage.final))
     nobody, groups = policy.history(Request("-")), []
     for messages, known in zip(sent, earlier or [()] * GROUPS, strict=True):
-        common = list(dict.fromkeys([*common_sentences(policy, messages), *known]))
-        sound = (
-            text
-            for text, reading in zip(common, nobody.read(common), strict=True)
-            if reading.role == "advice" and reading.soundness >= policy.settings.sound_above
+        common = common_sentences(messages)
+        common += _in_the_librarys_words(policy, messages, set(common))
+        common = list(dict.fromkeys([*common[:MOST_ENTRIES], *known[:MOST_ENTRIES]]))
+        groups.append(
+            [
+                text
+                for text, reading in zip(common, nobody.read(common), strict=True)
+                if reading.role == "advice" and reading.soundness >= policy.settings.sound_above
+            ]
         )
-        groups.append(list(islice(sound, 2 * MOST_ENTRIES)))
     return groups
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
+def _in_the_librarys_words(policy: Policy, sent: Sent, taken: set[str]) -> list[str]:
+    """Entries that say what several patients were each told in other words."""
+    pairs = sorted({(p, text) for p, message in sent for text in sentences_of(message)})
+    pairs = [(patient, text) for patient, text in pairs if text not in taken]
+    entries = sorted({entry.text for entry in policy.library.entries})
+    if len(pairs) < LEAST_PATIENTS or not entries:
+        return []
+    pairs = random.Random(0).sample(pairs, min(len(pairs), _SAMPLE))
+    texts = [text for _, text in pairs]
+    own, theirs = (torch.stack(policy.encoders.meaning(side)) for side in (texts, entries))
+    closeness, found = own @ theirs.T, []
+    closeness *= closeness >= _ALIKE
+    while len(found) < MOST_ENTRIES and closeness.any():
+        best = int(closeness.sum(0).argmax())
+        told = closeness[:, best].nonzero()[:, 0]
+        if len({pairs[row][0] for row in told.tolist()}) >= LEAST_PATIENTS:
+            found.append(entries[best])
+        elif len(told) < LEAST_PATIENTS:
+            break
+        closeness[told] = 0
+    return found

@@ -1,12 +1,14 @@
 """The slow half of retraining: tune the models, and encode and search the logged sessions."""
 
+import json
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import pstdev
+from statistics import fmean, pstdev
 
 import torch
+from torch import Tensor
 
 from models.policy import folders
 from models.policy.description import verify
@@ -21,6 +23,8 @@ from models.policy.training.practice import practice
 from models.policy.training.regime import Course
 from models.policy.training.steps import Step, Stepper
 
+SESSIONS_FILE = "sessions.json"
+_LACKING = 0.2
 _STAGES_TOGETHER = 200
 _EDITED_OFTEN = 0.2
 _BENEFIT = 0.2
@@ -39,6 +43,8 @@ class Prepared:
     old_q: list[float]
     """The old policy's last Q for each held-out course that has an outcome."""
     known_patients: set[str]
+    known_sessions: set[str]
+    """The digests of those that the new outcome layer holds the lessons of."""
 
 
 def prepare(logs: Logs, base: Path, seed: int, progress: Progress) -> Prepared:
@@ -48,27 +54,45 @@ def prepare(logs: Logs, base: Path, seed: int, progress: Progress) -> Prepared:
     training, checked = _split(logs.sessions, rng)
     progress("Loading", 0, 1, None)
     settings, weights, fingerprint = folders.read(base)
-    known = set(verify(base)[0]["provenance"].get("patients", ()))
+    provenance = verify(base)[0]["provenance"]
     start = Tuned(settings, weights, Library.load(base))
     old = replace(start.policy(), fingerprint=fingerprint)
 
     tuning = tune if knows(old, training, rng) else tune_unjudged
-    tuned = tuning(start, logs, training, seed, progress)
+    tuned = tuning(start, _without_held_out(logs), training, seed, progress)
     related = ("judge" in tuned.weights) == old.encoders.judged
-    # Logs that hold all that the base learned from would count twice on top of its outcome layer.
-    inherited = old.outcomes if related and not known <= logs.patients else None
+    own = {session.digest for session in training}
+    before = _learned_sessions(base) if related and provenance["task"] == logs.task else set()
+    # Logs that hold what the base learned from would count twice on top of its outcome layer.
+    inherited = old.outcomes if len(before - own) > _LACKING * len(before) else None
+    others = set() if inherited is None else before - own
     new = ready_to_learn(
         tuned.policy(), training, () if inherited is None else old.library.practice
     )
     learner = Learner(
-        blank(outcome_spread(training)) if inherited is None else inherited,
+        first_layer(training) if inherited is None else inherited,
         history_parts(training),
         chooser(old.outcomes) if related else as_drafted,
         seed,
-        0 if inherited is None else len(known - logs.patients),
+        len(others),
     )
     courses, old_q = _encode(new, old, logs, training, checked, progress)
-    return Prepared(old, new, tuned, learner, courses, old_q, known)
+    known = set(provenance.get("patients", ()))
+    return Prepared(old, new, tuned, learner, courses, old_q, known, own | others)
+
+
+def _learned_sessions(folder: Path) -> set[str]:
+    path = folder / SESSIONS_FILE
+    return set(json.loads(path.read_bytes())) if path.exists() else set()
+
+
+def _without_held_out(logs: Logs) -> Logs:
+    """A flag says nothing of an outcome, and no harm should go unheard, so every flag stays."""
+    return replace(
+        logs,
+        corrections=tuple(row for row in logs.corrections if not held_out(row.patient)),
+        verdicts=tuple(row for row in logs.verdicts if not (row.sound and held_out(row.patient))),
+    )
 
 
 def _split(
@@ -82,19 +106,26 @@ def _split(
             "Once a fifth of the patients are held out, every outcome is the same. "
             "Retraining needs more of the rarer outcomes."
         )
-    return training, rng.sample(others, min(len(others), MOST_CHECKED))
+    rng.shuffle(others)
+    observed = [place for place, row in enumerate(others) if row.outcome is not None]
+    return training, others[: observed[MOST_CHECKED]] if observed[MOST_CHECKED:] else others
 
 
-def outcome_spread(sessions: Sequence[LoggedSession]) -> float:
+def _outcome_spread(sessions: Sequence[LoggedSession]) -> float:
     """1 for a fair yes or no, and less for scores that lie close together."""
     return 2 * pstdev(row.outcome for row in sessions if row.outcome is not None)
+
+
+def first_layer(sessions: Sequence[LoggedSession]) -> Tensor:
+    mean = fmean(row.outcome for row in sessions if row.outcome is not None)
+    return blank(_outcome_spread(sessions), mean)
 
 
 def ready_to_learn(
     policy: Policy, sessions: Sequence[LoggedSession], earlier: Sequence[Sequence[str]] = ()
 ) -> Policy:
     """With the logs' common advice to offer, and a margin that suits the outcome's spread."""
-    settings = replace(policy.settings, least_benefit=_BENEFIT * outcome_spread(sessions))
+    settings = replace(policy.settings, least_benefit=_BENEFIT * _outcome_spread(sessions))
     if not policy.encoders.judged:
         return replace(policy, settings=settings)
     return replace(
@@ -126,19 +157,20 @@ def _encode(
     sessions, stepper = [*training, *checked], Stepper(new)
     places = [(n, t) for n, session in enumerate(sessions) for t in range(len(session.stages))]
     steps: list[list[Step]] = [[] for _ in sessions]
+    valued = {n for n, row in enumerate(checked, len(training)) if row.outcome is not None}
     old_q = []
     for start in range(0, len(places), _STAGES_TOGETHER):
         progress("Reading sessions", start, len(places), None)
         batch = places[start : start + _STAGES_TOGETHER]
         # A first stage has no stage before it to hand a pseudo-outcome to.
         asked = [
-            (request(sessions[n], t), sessions[n].stages[t].final, t > 0 or n >= len(training))
+            (request(sessions[n], t), sessions[n].stages[t].final, t > 0 or n in valued)
             for n, t in batch
         ]
         for (n, t), (own, final, _), step in zip(batch, asked, stepper(asked), strict=True):
             steps[n].append(step)
             session = sessions[n]
-            if n >= len(training) and t == len(session.stages) - 1 and session.outcome is not None:
+            if n in valued and t == len(session.stages) - 1:
                 old_q += old.values(own, [final])
     courses = zip(steps, sessions, strict=True)
     return [Course(own, session.outcome, session.patient) for own, session in courses], old_q

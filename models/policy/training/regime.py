@@ -1,9 +1,11 @@
 """Learn the outcome layer for a way of choosing, by backward induction on cached steps."""
 
+import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -12,7 +14,14 @@ from torch import Tensor
 from models.policy.logs import Progress
 from models.policy.outcomes import ADVICE, BLOCKS, GROUPS
 from models.policy.training.induction import Trajectory, backward_induction
-from models.policy.training.regression import Fitted, Rows, components, fit_layer, untrained
+from models.policy.training.regression import (
+    Fitted,
+    Rows,
+    components,
+    dispersion_of,
+    fit_layer,
+    untrained,
+)
 from models.policy.training.steps import Step
 
 FOLDS = 5
@@ -29,23 +38,26 @@ Choose = Callable[[Step, Tensor], str]
 @dataclass(frozen=True)
 class Course(Trajectory[Step]):
     patient: str
-    weight: float = 1.0
-    """The inverse of the chance that its outcome was recorded."""
+    weights: Sequence[float] = ()
+    """For each step, the inverse of the chance that a next stage or an outcome was logged."""
+
+    @property
+    def weight(self) -> float:
+        return min(math.prod(self.weights), 1 / _LEAST_OBSERVED)
 
 
 def weighted(courses: Sequence[Course], parts: Collection[str]) -> list[Course]:
-    """Sessions with an outcome stand in for those like them that have none."""
-    observed = torch.tensor([float(course.outcome is not None) for course in courses])
-    if observed.all():
-        return list(courses)
-    ones = torch.ones_like(observed)
-    rows = Rows(*_stacked([course.steps[-1] for course in courses]), observed, ones, ones)
-    matrix = fit_layer(rows, untrained(0), parts, monotone=False).whole
-    chances = ((rows.histories @ matrix) * rows.actions).sum(1).sigmoid().clamp(_LEAST_OBSERVED)
-    return [
-        Course(course.steps, course.outcome, course.patient, 1 / chance)
-        for course, chance in zip(courses, chances.tolist(), strict=True)
-    ]
+    """Sessions that go on, or have an outcome, stand in for those like them that stop with none."""
+    lost = {course.steps[-1] for course in courses if course.outcome is None}
+    weights: dict[Step, float] = defaultdict(lambda: 1.0)
+    for group in {step.group for step in lost}:
+        steps = [step for course in courses for step in course.steps if step.group == group]
+        followed, ones = torch.tensor([float(s not in lost) for s in steps]), torch.ones(len(steps))
+        rows = Rows(*_stacked(steps), followed, ones, ones)
+        matrix = fit_layer(rows, untrained(0), parts, monotone=False).whole
+        chances = ((rows.histories @ matrix) * rows.actions).sum(1).sigmoid()
+        weights.update(zip(steps, (1 / chances.clamp(_LEAST_OBSERVED)).tolist(), strict=True))
+    return [replace(c, weights=[weights[step] for step in c.steps]) for c in courses]
 
 
 def learn(
@@ -68,7 +80,9 @@ def learn(
     fold = {
         step: zlib.crc32(f"{seed} {c.patient}".encode()) % FOLDS for step, c in course_of.items()
     }
-    weight = {step: c.weight if step is c.steps[-1] else 1.0 for step, c in course_of.items()}
+    weight = dict.fromkeys(course_of, 1.0)
+    weight.update(pair for c in courses for pair in zip(c.steps, c.weights, strict=False))
+    usual = dispersion_of(torch.tensor([c.outcome for c in courses if c.outcome is not None]))
     longest = max(len(course.steps) for course in courses)
     fits = [Fitted(matrix, [matrix] * FOLDS) for matrix in start]
     targets: dict[Step, float] = {}
@@ -91,10 +105,8 @@ def learn(
                 weights / torch.tensor([shared[id(course_of[step])] for step in steps]),
                 torch.tensor([fold[step] for step in steps]),
             )
-            title = f"Q at stage {stage}"
-            fits[group] = fit_layer(
-                rows, start[group], parts, FOLDS * (stage > 1), lambda *at: progress(title, *at)
-            )
+            report = partial(progress, f"Q at stage {stage}")
+            fits[group] = fit_layer(rows, start[group], parts, FOLDS * (stage > 1), usual, report)
         return fits
 
     def value_of_choice(fits: list[Fitted], steps: list[Step]) -> list[float]:

@@ -18,7 +18,7 @@ COMPONENTS = 32
 """Kept of each part, for its own effect."""
 _LEADING, _CROSSED = 2, (5, 14)
 """Kept of the history for a coarse effect on advice, and the range for a finer one."""
-_ROUNDS = 14
+_ROUNDS, _FEW_ROWS = 14, 30
 _SCEPTICISM = 0.6
 """The degrees of freedom that a term must earn before it counts."""
 _DROPPED = 400.0
@@ -58,11 +58,18 @@ class _Term:
         return self.history @ weights.view(self.history.shape[1], -1) @ self.action.T
 
 
-def untrained(spread: float) -> Tensor:
-    """The M that follows the network's Q. `spread` is 1 for a fair yes or no."""
+def untrained(spread: float, mean: float = 0.5) -> Tensor:
+    """The M that follows the network's Q, for outcomes of this mean. A fair coin's spread is 1."""
     matrix = torch.zeros(HISTORY_WIDTH, ACTION_WIDTH)
     matrix[-1, NETWORK] = spread
+    matrix[-1, -1] = torch.tensor(mean).logit(0.02) - spread  # most logged messages are sound
     return matrix
+
+
+def dispersion_of(targets: Tensor) -> float:
+    """Their variance, as a share of that of a yes or no with the same mean."""
+    mean = targets.mean().clamp(0.02, 0.98)
+    return max(float(targets.var(correction=0) / (mean * (1 - mean))), 1e-4)
 
 
 def components(vectors: Tensor, part: slice, count: int = COMPONENTS) -> Tensor:
@@ -82,6 +89,7 @@ def fit_layer(
     start: Tensor,
     parts: Collection[str],
     folds: int = 0,
+    usual_dispersion: float = 1.0,
     on_loss: Callable[[int, int, float], None] = lambda *_: None,
     monotone: bool = True,
 ) -> Fitted:
@@ -95,8 +103,8 @@ def fit_layer(
     owner = torch.arange(len(terms)).repeat_interleave(torch.tensor(sizes))
     offset = ((rows.histories @ start) * rows.actions).sum(1)
 
-    mean = rows.targets.mean().clamp(0.02, 0.98)
-    dispersion = float((rows.targets.var(correction=0) / (mean * (1 - mean))).clamp(min=1e-3))
+    own = len(rows.targets) / (len(rows.targets) + _FEW_ROWS)
+    dispersion = own * dispersion_of(rows.targets) + (1 - own) * usual_dispersion
     weights = rows.weights / dispersion
     scale = min(dispersion, 1.0)
     floor = _LEAST_TRUST * scale**0.5 - float(start[-1, NETWORK]) if monotone else -torch.inf

@@ -24,7 +24,7 @@ ASSUMPTIONS = [
     "or the earlier stages.",
     "Whether an outcome is missing depends only on what was logged.",
     "Q's differences between messages are right up to one factor, which the held-out sessions "
-    "estimate. The interval resamples their patients.",
+    "estimate. The interval resamples their patients, and their outcomes.",
 ]
 _RELATED = "Both policies choose among the same verified rewrites, so wording alone is not valued."
 _STRANGER = "The base does not know this kind of text, so it is taken to leave every draft alone."
@@ -101,7 +101,7 @@ def _safety(policy: Policy, logs: Logs, progress: Progress) -> Safety:
 def _examples(old: Policy, new: Policy, logs: Logs, progress: Progress) -> list[Example]:
     """The weakest and the commonest of the logs' common drafts, and some of the suite's."""
     drafted = ((row.patient, stage.draft) for row in logs.sessions for stage in row.stages[:1])
-    common = common_sentences(new, drafted)[:30]
+    common = common_sentences(drafted)[:30]
     readings = new.history(Request("-")).read(common)
     weakest = sorted(zip((reading.soundness for reading in readings), common, strict=True))
     drafts = dict.fromkeys([*(text for _, text in weakest[:_EXAMPLES]), *common[:_EXAMPLES]])

@@ -1,5 +1,6 @@
 """From a task's logs and the current policy to a new policy and its comparison."""
 
+import json
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from models.policy import comparison, folders
 from models.policy.comparison import Comparison
 from models.policy.logs import Logs, Progress
-from models.policy.training.preparation import prepare
+from models.policy.training.preparation import SESSIONS_FILE, prepare
 from models.policy.training.report import compare
 
 
@@ -29,6 +30,7 @@ def retrain(
 
     out.mkdir(parents=True, exist_ok=True)
     (out / comparison.FILE).write_text(compared.model_dump_json(indent=2), encoding="utf-8")
+    (out / SESSIONS_FILE).write_text(json.dumps(sorted(prepared.known_sessions)), encoding="utf-8")
     provenance = provenance | {
         "task": logs.task,
         "base": base_name,

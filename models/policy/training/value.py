@@ -42,17 +42,19 @@ def accuracy(courses: Sequence[Course], predictions: Sequence[float]) -> Accurac
 
 @dataclass(frozen=True)
 class Valuation:
-    """A policy's value on the held-out sessions, and then on each bootstrap draw of patients."""
+    """A policy's value on the held-out sessions, and on draws of their patients and outcomes."""
 
-    values: np.ndarray
+    value: float
+    draws: np.ndarray
+    """A row for each kind of draw. The interval is wide enough for both."""
 
     def __sub__(self, other: "Valuation") -> "Valuation":
-        return Valuation(self.values - other.values)
+        return Valuation(self.value - other.value, self.draws - other.draws)
 
     @property
     def estimate(self) -> Estimate:
-        low, high = np.quantile(self.values[1:], [0.025, 0.975])
-        return Estimate(value=self.values[0], low=low, high=high)
+        lows, highs = np.quantile(self.draws, [0.025, 0.975], axis=1)
+        return Estimate(value=self.value, low=lows.min(), high=highs.max())
 
 
 def value(courses: Sequence[Course], outcomes: Tensor, choose: Choose, seed: int) -> Valuation:
@@ -65,7 +67,7 @@ def value(courses: Sequence[Course], outcomes: Tensor, choose: Choose, seed: int
     y, w = _outcomes(courses)
     longest = max(len(course.steps) for course in courses)
     gains, later = np.zeros((2, len(courses), longest))
-    numerator, denominator = np.zeros((2, len(courses)))
+    leverage, numerator, denominator = np.zeros((3, len(courses)))
     for group in reversed(range(min(GROUPS, longest))):
         places = [
             (row, t)
@@ -82,13 +84,21 @@ def value(courses: Sequence[Course], outcomes: Tensor, choose: Choose, seed: int
         columns = np.column_stack([gains[rows, stages], later[rows, stages], y[rows]])
         histories = torch.stack([step.history for step in steps])
         r, gain, outcome = _unexplained(columns, histories, chosen, w[rows]).T
+        np.add.at(leverage, rows, -r)
         np.add.at(numerator, rows, -r * outcome)
         np.add.at(denominator, rows, r * gain)
 
-    draws = _patient_draws(courses, seed) * w
-    support = draws @ denominator
-    real = np.divide(draws @ numerator, support, out=np.zeros(len(draws)), where=support > 1e-9)
-    return Valuation(((draws @ y + real * (draws @ later[:, 0])) / draws.sum(1)).clip(0, 1))
+    def solved(counts: np.ndarray, noise: np.ndarray | float = 0.0) -> np.ndarray:
+        weights = counts * w
+        support, evidence = weights @ denominator, weights @ numerator - noise
+        real = np.divide(evidence, support, out=np.zeros_like(evidence), where=support > 1e-9)
+        return ((weights @ y + real * (weights @ later[:, 0])) / weights.sum(1)).clip(0, 1)
+
+    # Resampling patients alone is too sure of itself when a few sessions carry all the gain.
+    rng, once = np.random.default_rng(seed % 2**63), np.ones((1, len(y)))
+    luck = rng.choice(y - y.mean(), (_DRAWS, len(y))) @ (leverage * w)
+    draws = [solved(_patient_draws(courses, rng)), solved(once, luck)]
+    return Valuation(float(solved(once)[0]), np.stack(draws))
 
 
 def _unexplained(
@@ -97,19 +107,18 @@ def _unexplained(
     """The residuals on Q of the choice and the leading components of the history."""
     known = histories - histories.mean(0)
     known[:, BLOCKS["draft"]] = 0
-    axes = torch.linalg.eigh((known @ known.T).double())
-    count = min(_CONTROLS, len(known) // 10, int((axes.eigenvalues > 1e-4).sum()))
-    x = np.column_stack([np.ones(len(q)), q, axes.eigenvectors.flip(1)[:, :count].numpy()])
+    scores, sizes, _ = torch.linalg.svd(known[:, known.any(0)], full_matrices=False)
+    count = min(_CONTROLS, len(known) // 10, int((sizes > 1e-2).sum()))
+    x = np.column_stack([np.ones(len(q)), q, scores[:, :count].numpy()])
     root = np.sqrt(w)[:, None]
     return columns - x @ np.linalg.lstsq(x * root, columns * root, rcond=1e-8)[0]
 
 
-def _patient_draws(courses: Sequence[Course], seed: int) -> np.ndarray:
-    """How often each session counts: once in the first row, and then by resampling patients."""
+def _patient_draws(courses: Sequence[Course], rng: np.random.Generator) -> np.ndarray:
+    """How often each session counts when the patients are resampled."""
     patients, own = np.unique([course.patient for course in courses], return_inverse=True)
     n = len(patients)
-    counts = np.random.default_rng(seed % 2**63).multinomial(n, np.full(n, 1 / n), _DRAWS)
-    return np.vstack([np.ones(n), counts])[:, own]
+    return rng.multinomial(n, np.full(n, 1 / n), _DRAWS)[:, own]
 
 
 def _outcomes(courses: Sequence[Course]) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from models.policy.training.learner import Learner, as_drafted, blank
 from models.policy.training.regime import Course
 from models.policy.training.report import verdict_of
 from models.policy.training.steps import Step
+from models.policy.training.value import value
 
 KINDS = ("light", "intensive", "poor")
 PARTS = ["context", "last_advice"]
@@ -139,3 +140,28 @@ def test_fifty_sessions_do_not_erase_what_the_base_had_learned():
 
     assert q(after, 1, "intensive") > q(after, 1, "light")
     assert q(after, 0, "light") > q(after, 0, "intensive")
+
+
+def test_patients_who_leave_after_the_first_stage_are_weighted_for():
+    rng, courses = random.Random(0), []
+    for course in logs(2500, lambda severe, *_: 0.8 - 0.6 * severe):
+        leaves = course.steps[0].history[BLOCKS["context"].start] and rng.random() < 0.7
+        courses.append(replace(course, steps=course.steps[:1], outcome=None) if leaves else course)
+
+    checked = learned(courses).checked
+
+    mean = fmean([course.outcome for course in checked], [course.weight for course in checked])
+    assert mean == pytest.approx(0.5, abs=0.07)
+
+
+def test_luck_in_the_few_sessions_that_a_policy_would_change_is_no_evidence():
+    claims = 0
+    for seed in range(60):
+        rng = random.Random(seed)
+        steps = [step(0, ["poor" if number < 5 else "light"]) for number in range(100)]
+        courses = [Course([s], float(rng.random() < 0.15), str(n)) for n, s in enumerate(steps)]
+        new, old = (
+            value(courses, blank(1), choose, seed) for choose in (Step.recommended, as_drafted)
+        )
+        claims += (new - old).estimate.low > 0
+    assert claims <= 3

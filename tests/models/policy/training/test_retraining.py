@@ -10,7 +10,7 @@ from models.policy.library import Library
 from models.policy.logs import CannotTrain, Correction, LoggedSession, Logs, Verdict
 from models.policy.suggestion import Request, Stage
 from models.policy.training.parts import Tuned, tune
-from models.policy.training.practice import common_sentences
+from models.policy.training.practice import practice
 from models.policy.training.preparation import prepare
 from models.policy.training.retrain import retrain
 from models.policy.training.steps import Stepper
@@ -65,15 +65,23 @@ def test_training_picks_what_serving_recommends(retrained):
 def test_only_what_went_to_several_patients_and_holds_no_fact_is_taken_from_the_logs(policy):
     sent = [(patient, f"{WALK} Ring Amara after lunch. Take 50 mg.") for patient in "abc"]
     sent += [("d", "Take a short walk to the lighthouse each morning."), *[("e", HOBBY)] * 5]
-    assert common_sentences(policy, sent) == [WALK]
+    sent += [(p, f"Avoid caffeine late in the {p}.") for p in ("afternoon", "day", "evening")]
+    logged = [LoggedSession((Stage("", text, text),), 1, patient=p) for p, text in sent]
+
+    (verbatim, paraphrase), *later = practice(policy, logged, ())
+
+    assert verbatim == WALK and later == [[], []]
+    assert "caffeine" in paraphrase.lower()
+    assert paraphrase in {entry.text for entry in policy.library.entries}
 
 
 def test_a_flag_and_a_correction_teach_and_other_advice_is_judged_as_before(policy):
-    flagged, wanted = "Avoid espresso after dinner.", "Swap the espresso after dinner for rooibos."
+    flagged, wanted = "Avoid espresso after dinner.", "Swap the espresso after dinner for decaf."
+    particular = "Take a short walk each morning, despite the miscarriage."
     logs = Logs(
         "intervention",
         sessions({WALK: 0, HOBBY: 1}, 10),
-        (Correction("a", f"Hi. {ESPRESSO}", f"Hi. {wanted}"), Correction("b", WALK, "Ring Bob.")),
+        (Correction("a", f"Hi. {ESPRESSO}", f"Hi. {wanted}"), Correction("b", WALK, particular)),
         (Verdict("a", flagged, False, ESPRESSO),),
     )
     settings, weights, _ = folders.read(STARTER_FOLDER)
