@@ -1,5 +1,6 @@
 """Every test gets its own data folder, a real database and a scripted policy."""
 
+import os
 import sqlite3
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ from tests.scripted import ScriptedPolicy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # each worker has one core
 
 PASSWORD = "correct horse battery"
 FIRST_FORMAT = Path(__file__).parent / "fixtures" / "first_format"
@@ -65,8 +68,13 @@ def policy():
 
 
 @pytest.fixture
-def site(policy):
-    site = Site(Settings(), lambda folder: policy)
+def loads(policy):
+    return lambda folder: policy
+
+
+@pytest.fixture
+def site(loads):
+    site = Site(Settings(), loads)
     site.policy.start()
     site.policy.wait()
     yield site
