@@ -155,7 +155,7 @@ def _invented(scratch: Path, size: int, logged: bool, texts: Path | None) -> Fil
 
 def _run(scratch: Path, name: str, size: int, texts: Path | None) -> Run:
     kind = FORMATS[name]
-    filled = _invented(scratch, size, kind.logged, texts)
+    filled = _invented(scratch, size, bool(kind.logged), texts)
     with filled.site.database.write() as db:
         db.execute(delete(EntityReading))  # so that each export is a site's first
     out = scratch / f"{size}-{name}{kind.ending}"

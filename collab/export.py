@@ -8,14 +8,18 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import select
+
 from collab.access import Actor, audit, require
 from collab.errors import Refused
+from collab.policies.folders import policy_names
 from collab.records import FORMAT_VERSION, Record
 from collab.research.formats import FORMATS, Output, format_name
 from collab.research.selection import COUNTS, Selection, chosen_sessions, count_into
 from collab.research.snapshots import snapshot_sessions
 from collab.site import Site
 from storage.files.writer import replacing
+from storage.tables.core import EditSession
 
 Manifest = dict[str, Any]
 EVERYTHING = Selection()
@@ -35,6 +39,7 @@ def export(
     name = format_name(out, file_format)
     kind, out = FORMATS[name], _writable(site, out)
     if snapshot is None:
+        _check_policy(site, selection.policy)
         source = chosen_sessions(site, actor, selection, kind.purposes, identified, kind.logged)
     elif selection == EVERYTHING:
         source = snapshot_sessions(site, actor, snapshot, kind.purposes, identified)
@@ -107,6 +112,17 @@ def export_summary(manifest: Manifest) -> list[str]:
             "Each further export, unless of a snapshot, clears more of them."
         )
     return lines
+
+
+def _check_policy(site: Site, name: str | None) -> None:
+    """A misspelt name would otherwise give an empty file."""
+    if name is None:
+        return
+    with site.database.read() as db:
+        used = db.scalars(select(EditSession.policy).distinct())
+        known = sorted({*used, *policy_names(site.folder.policies)})
+    if name not in known:
+        raise Refused(f"There is no policy {name}. The policies are: {', '.join(known)}.")
 
 
 def _writable(site: Site, out: Path) -> Path:

@@ -5,12 +5,10 @@ from datetime import date
 from functools import cache
 from typing import Any
 
-from collab.diff import edited_span
 from collab.outcomes import outcome_values
 from collab.phq9 import worsened_item
 from collab.research.measures import measure
 from collab.tasks import Definition
-from models.policy.suggestion import Edit
 from storage.tables.core import Decision, EditSession, Round, Stage
 from storage.tables.privacy import AdverseEvent, Consent, HiddenPhrase
 
@@ -64,12 +62,28 @@ def add_log(record: Record, session: EditSession, hidden: Sequence[HiddenPhrase]
         places = {round_.id: place for place, round_ in enumerate(stage.rounds)}
         entry |= {
             "uncommitted_text": None if stage.committed_at else stage.text,
-            **_fields(stage, "final_q final_q_fingerprint cautions failed_asks"),
+            **_fields(stage, "final_q final_q_fingerprint cautions failed_asks risk_found"),
             "locked_sentences": stage.locked,
             "rounds": [_round(round_) for round_ in stage.rounds],
             "decisions": [_decision(d, places[d.round_id], stage) for d in stage.decisions],
             "amendments": [_entry(old, "old_text old_sent reason") for old in stage.amendments],
         }
+
+
+def add_choices(record: Record, session: EditSession) -> None:
+    """Of what `add_log` adds, only what was offered and chosen: a fraction of the text to mask."""
+    for entry, stage in zip(record["stages"], filter(_written_in, session.stages), strict=True):
+        places = {round_.id: place for place, round_ in enumerate(stage.rounds)}
+        entry["rounds"] = [
+            {
+                "shown": r.shown,
+                "candidates": [{"text": c["text"]} for c in r.suggestion["candidates"]],
+            }
+            for r in stage.rounds
+        ]
+        entry["decisions"] = [
+            _fields(d, "kind candidate") | {"round": places[d.round_id]} for d in stage.decisions
+        ]
 
 
 def committed(record: Record) -> list[Record]:
@@ -121,19 +135,16 @@ def _decision(decision: Decision, place: int, stage: Stage) -> Record:
 def _edit(round_: Round, edit: Record) -> Record:
     """An edit with its whole sentence before and after, since a fragment cannot be masked."""
     text = round_.request["text"]
-    touched = [
-        sentence
-        for sentence in round_.suggestion["sentences"]
-        if sentence["start"] <= edit["end"] and edit["start"] <= sentence["end"]
-    ]
-    start = min(span["start"] for span in [edit, *touched])
-    end = max(span["end"] for span in [edit, *touched])
+    start, end = first, last = edit["start"], edit["end"]
+    for sentence in round_.suggestion["sentences"]:
+        if sentence["start"] <= end and start <= sentence["end"]:
+            first, last = min(first, sentence["start"]), max(last, sentence["end"])
     return {
-        "start": edit["start"],
-        "end": edit["end"],
+        "start": start,
+        "end": end,
         "replacement": edit["text"],
-        "before": text[start:end],
-        "after": edited_span(text, start, end, [Edit(**edit)]),
+        "before": text[first:last],
+        "after": text[first:start] + edit["text"] + text[end:last],
     }
 
 

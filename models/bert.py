@@ -18,7 +18,7 @@ from models.pinned import Pinned
 Array = NDArray[np.float32]
 Rows = Sequence[Sequence[int]]
 """Token ids."""
-BATCH_TOKENS = 512
+BATCH_TOKENS = (64, 512)
 THREADS = 2
 
 
@@ -102,8 +102,8 @@ def softmax(logits: Array) -> Array:
 
 
 def _of_like_length(rows: Rows) -> Iterator[list[int]]:
-    """The rows' indices in batches, with one for every thread if there are only a few."""
-    enough = min(BATCH_TOKENS, sum(map(len, rows)) / THREADS)
+    """The rows' indices in batches, which are smaller where that gives each thread one."""
+    enough = np.clip(sum(map(len, rows)) / THREADS, *BATCH_TOKENS)
     batch, tokens = [], 0
     for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
         batch.append(index)

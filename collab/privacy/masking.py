@@ -30,7 +30,7 @@ from storage.tables.privacy import HiddenPhrase
 
 EXPORT_READINGS = 1_000
 PAGE_READINGS = 25
-"""How many new questions the model may be asked: about 20 s of work, and about half a second."""
+"""How many new questions the model may be asked: about 25 s of work, and about half a second."""
 
 
 class Change(NamedTuple):
@@ -116,9 +116,9 @@ class Mask:
                 yield phrase
 
     def _has_name_left(self, text: str, hidden: list[Found]) -> bool:
-        edges = [0, *(edge for one in hidden for edge in (one.start, one.end)), len(text)]
-        rest = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        return any(map(unaccented(rest.lower()).__contains__, self._names))
+        for one in reversed(hidden):
+            text = f"{text[: one.start]} {text[one.end :]}"
+        return any(map(unaccented(text.lower()).__contains__, self._names))
 
     def _answer(self, one: Found) -> str | None:
         return self._masker.readings.answers[one.question.key] if one.question else one.kind
@@ -151,7 +151,7 @@ class Masker:
         return sum(answer is None for answer in self.readings.answers.values())
 
     def masks(self, db: Session, patient_ids: Iterable[int]) -> dict[int, Mask]:
-        """For up to a few thousand patients at a time."""
+        """For up to some thousands of patients at a time."""
         wanted = set(patient_ids)
         found: dict[int, dict[str, list[Found]]] = defaultdict(dict)
         stages = select(EditSession.patient_id, Stage.context, Stage.draft, Stage.text).join(Stage)

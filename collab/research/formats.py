@@ -10,6 +10,7 @@ from typing import Any
 from collab.errors import Refused
 from collab.privacy.consent import Purpose
 from collab.records import Record
+from collab.research.selection import Logged
 from collab.research.tables import COLUMNS, preference_rows, stage_rows, wide_table, with_stages
 from models.pinned import MEANING
 from storage.files.writer import write_arrays, write_json_lines, write_table
@@ -37,8 +38,7 @@ class Format:
     codebook: str
     write: Callable[[Output, Iterable[Record]], None]
     omits: str = "Rounds, decisions, amendments, changes of plan and replaced outcomes."
-    logged: bool = False
-    """It needs the rounds and decisions."""
+    logged: Logged = False
     purposes: tuple[Purpose, ...] = ("export",)
 
 
@@ -97,7 +97,7 @@ FORMATS = {
         "trl",
         _preferences,
         omits="Outcomes, scores and times.",
-        logged=True,
+        logged="choices",
         purposes=("export", "training"),
     ),
     "d3rlpy": _arrays_format("Arrays for d3rlpy", by_words=False),

@@ -130,6 +130,7 @@ class NewStage:
     final_q: FiniteFloat | None = None
     final_q_fingerprint: str | None = None
     failed_asks: int = 0
+    risk_found: bool = False
     cautions: Cautions = field(default_factory=list)
     locked: Sequence[str] = ()
     rounds: Sequence[NewRound] = ()

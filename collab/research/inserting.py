@@ -149,7 +149,7 @@ class Inserter:
                 if committed
                 else None,
                 "revision": int(not committed),
-                "risk_found": any(round_.suggestion["risk"] for round_ in stage.rounds),
+                "risk_found": stage.risk_found or any(r.suggestion["risk"] for r in stage.rounds),
                 "opened_at": stage.opened_at or latest,
                 "committed_at": latest if committed else None,
             }

@@ -5,7 +5,9 @@ The ORM's own objects take three times as long to load and to read.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, cast
+from weakref import proxy
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
@@ -60,18 +62,18 @@ class Loader:
             )
             session.clinician = self.users[session.clinician_id]
             for stage in session.stages:
-                stage.session, stage.author = session, self.users.get(stage.author_id)
+                # With no cycle, a batch is freed at once and the collector has nothing to do.
+                stage.session, stage.author = proxy(session), self.users.get(stage.author_id)
         return {session.id: cast(EditSession, session) for session in sessions}
 
     def _rows(self, table: Any, *where: ColumnElement[bool]) -> list[Any]:
-        result = self.db.connection().execute(
-            select(table.__table__).where(*where).order_by(table.id)
-        )
+        """By id. The database would copy every row, with its texts, to sort them."""
+        result = self.db.connection().execute(select(table.__table__).where(*where))
         names, rows = list(result.keys()), []
         for values in result.all():
             rows.append(row := _Plain())
-            row.__dict__.update(zip(names, values, strict=True))
-        return rows
+            row.__dict__ = dict(zip(names, values, strict=True))
+        return sorted(rows, key=attrgetter("id"))
 
     def _entries(self, table: Any, where: ColumnElement[bool]) -> list[Any]:
         entries = self._rows(table, where)

@@ -18,35 +18,35 @@ _user = lru_cache(1000)(Pseudonyms.user)
 
 def mask_record(record: Record, mask: Mask, ids: Pseudonyms) -> None:
     """Any string is clinical text unless its field is known not to be, so new fields are safe."""
-    shift, text = mask.shift, mask.text
-
-    def within(entry: Record) -> None:
-        for field in _OF_UNMASKED_TEXT.intersection(entry):
-            del entry[field]
-        for field, value in entry.items():
-            if (kind := type(value)) not in _MAY_HOLD_TEXT or not value or field in _LABELS:
-                continue
-            if kind is dict:
-                within(value)
-            elif kind is list:
-                among(value)
-            elif (ending := field[-3:]) == "_at":
-                entry[field] = (datetime.fromisoformat(value) + shift).isoformat()
-            elif ending == "_on":
-                entry[field] = (date.fromisoformat(value) + shift).isoformat()
-            else:
-                entry[field] = _user(ids, value) if field in _USERS else text(value)
-
-    def among(items: list[Any]) -> None:
-        for place, item in enumerate(items):
-            if type(item) is dict:
-                within(item)
-            elif type(item) is list:
-                among(item)
-            elif type(item) is str:
-                items[place] = text(item)
-
     session = ids.session(record["session"])
     record |= {"session": None, "patient": None, "identified": False}
-    within(record)
+    _within(record, mask, ids)
     record |= {"session": session, "patient": mask.patient}
+
+
+def _within(entry: Record, mask: Mask, ids: Pseudonyms) -> None:
+    for field in _OF_UNMASKED_TEXT.intersection(entry):
+        del entry[field]
+    for field, value in entry.items():
+        if (kind := type(value)) not in _MAY_HOLD_TEXT or not value or field in _LABELS:
+            continue
+        if kind is dict:
+            _within(value, mask, ids)
+        elif kind is list:
+            _among(value, mask, ids)
+        elif (ending := field[-3:]) == "_at":
+            entry[field] = (datetime.fromisoformat(value) + mask.shift).isoformat()
+        elif ending == "_on":
+            entry[field] = (date.fromisoformat(value) + mask.shift).isoformat()
+        else:
+            entry[field] = _user(ids, value) if field in _USERS else mask.text(value)
+
+
+def _among(items: list[Any], mask: Mask, ids: Pseudonyms) -> None:
+    for place, item in enumerate(items):
+        if type(item) is dict:
+            _within(item, mask, ids)
+        elif type(item) is list:
+            _among(item, mask, ids)
+        elif type(item) is str:
+            items[place] = mask.text(item)

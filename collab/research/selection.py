@@ -24,7 +24,7 @@ from collab.privacy.consent import (
 )
 from collab.privacy.masking import Masker, masking
 from collab.privacy.pseudonyms import Pseudonyms
-from collab.records import Record, add_log, committed, session_record
+from collab.records import Record, add_choices, add_log, committed, session_record
 from collab.research.loading import Loader
 from collab.research.masked import mask_record
 from collab.site import Site
@@ -35,10 +35,14 @@ from storage.tables.core import EditSession, Stage, now
 from storage.tables.privacy import AdverseEvent, HiddenPhrase
 
 Status = Literal["open", "finished", "abandoned"]
+Logged = bool | Literal["choices"]
+"""Whether records have their rounds and decisions, or of those only what was offered and chosen."""
 Conditions = list[ColumnElement[bool]]
 Day = Annotated[date, Field(lt=date(9999, 1, 1))]
 COUNTS = ("sessions", "stages", "with_outcome", "open", "finished", "abandoned")
 BATCH = 200
+PATIENTS_AT_ONCE = 8_000
+"""Many, since the entity model takes twice as long over a word that it is asked about alone."""
 
 
 class Selection(BaseModel):
@@ -98,7 +102,7 @@ def chosen_sessions(
     selection: Selection,
     purposes: Sequence[Purpose],
     identified: bool = False,
-    logged: bool = False,
+    logged: Logged = False,
 ) -> Iterator[Chosen]:
     """The sessions whose patients consent to all the purposes, as they stand at one moment.
 
@@ -147,7 +151,7 @@ def consenting(
 
 
 def records_of(
-    db: Session, sessions: Sequence[tuple[str, int]], masker: Masker | None, logged: bool
+    db: Session, sessions: Sequence[tuple[str, int]], masker: Masker | None, logged: Logged
 ) -> Iterator[tuple[str, Record]]:
     """The records of these (session id, patient id), a patient's together, a batch at a time."""
     loader = Loader(db)
@@ -155,7 +159,7 @@ def records_of(
     by_patient = defaultdict(list)
     for session_id, patient_id in sessions:
         by_patient[patient_id].append(session_id)
-    for patients in batches(by_patient, BATCH):
+    for patients in batches(by_patient, PATIENTS_AT_ONCE):
         masks = masker.masks(db, patients) if masker else {}
         consents = current_consents(db, patients)
         for ids in batches((each for patient in patients for each in by_patient[patient]), BATCH):
@@ -164,11 +168,15 @@ def records_of(
             for session in map(loaded.__getitem__, ids):
                 task, consent = tasks[session.task_id], consents[session.patient_id]
                 record = session_record(session, task, consent, events[session.id])
-                if logged:
+                if logged == "choices":
+                    add_choices(record, session)
+                elif logged:
                     add_log(record, session, phrases[session.id])
                 if masker:
                     mask_record(record, masks[session.patient_id], masker.ids)
                 yield session.id, record
+            for done in {each.patient_id for each in loaded.values()} - {session.patient_id}:
+                masks.pop(done, None)  # it holds every text that it has masked
 
 
 def _by_session(db: Session, table: Any, ids: Sequence[str]) -> dict[str, list[Any]]:

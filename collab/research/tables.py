@@ -58,7 +58,7 @@ def with_stages(
     for record in records:
         stages = committed(record)
         left_out["stages not committed"] += len(record["stages"]) - len(stages)
-        kept = stages or (or_randomised and record["arm_probability"])
+        kept = stages or (or_randomised and record.get("arm_probability"))
         left_out["sessions with no committed stage"] += not kept
         left_out["adverse events (JSON Lines has them)"] += len(record["adverse_events"])
         if kept:
@@ -141,7 +141,7 @@ def _prompt(earlier: list[Record], stage: Record) -> str:
 def _session_cells(record: Record) -> Record:
     names = ("session", "patient", "clinician", "arm", "status", "task", "policy", "closed_at")
     return {name: record[name] for name in names} | {
-        "arm_probability": record["arm_probability"],
+        "arm_probability": record.get("arm_probability"),
         "started_at": record["created_at"],
         "consent_training": int(record["consent"]["training"]),
         "consent_rating": int(record["consent"]["rating"]),

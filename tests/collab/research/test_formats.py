@@ -158,3 +158,10 @@ def test_d3rlpy_learns_from_the_arrays(cohort, load, save):
     learner = d3rlpy.algos.IQLConfig(batch_size=2).create()
     learner.build_with_dataset(dataset)
     assert np.isfinite(learner.update(dataset.sample_transition_batch(2))["critic_loss"])
+
+
+def test_a_misspelt_policy_is_refused_and_an_unused_one_is_not(cohort, save):
+    with pytest.raises(Refused, match="no policy V3. The policies are: starter, v1, v2"):
+        save("out.csv", policy="V3")
+
+    assert save("out.csv", policy="starter")[1]["rows"] == 0

@@ -66,9 +66,10 @@ function figure(name, points) {
   const layout = {
     bargap: points.length < 4 ? 0.6 : 0.25,
     // Fitting a margin draws the chart again, so it is done only for long labels.
-    margin: { l: 44, r: 8, t: 8, b: 38 },
+    margin: { l: 44, r: 8, t: 8, b: 42 },
     xaxis: {
       type: "category",
+      ticklabelstandoff: 4,
       automargin: axis !== "stage",
       ...(axis === "month" ? { nticks: 3, tickangle: 0 } : { nticks: 8 }),
       title: { text: along, standoff: 4, font: { size: 12 } },

@@ -69,8 +69,11 @@ export function sessionsPage(choices) {
         "Policy",
         select([...any, ...same(choices.policies)], selection.policy, choose("policy")),
       ),
-      button("Lock a snapshot", () => snapshotDialog(selection)),
-      button("Export", () => exportDialog(choices, { selection }), { className: "primary" }),
+      h(
+        ".row",
+        button("Lock a snapshot", () => snapshotDialog(selection)),
+        button("Export", () => exportDialog(choices, { selection }), { className: "primary" }),
+      ),
     ),
     summary,
     charts,

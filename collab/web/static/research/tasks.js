@@ -11,7 +11,7 @@ const lockName = (lock) => LOCKS[lock] ?? lock[0].toUpperCase() + lock.slice(1);
 
 export function tasksPage({ tasks, locks }, reload) {
   const row = (task) => [
-    h("strong", task.name),
+    h("strong.whole", task.name),
     h("", h("p", task.outcome_label), h("small", scale(task))),
     task.questions.length ? task.questions.map(({ text }) => h("p", text)) : "The default three",
     [...task.locks.map(lockName), ...task.locked_phrases.map((text) => `“${text}”`)].join(", ") ||
