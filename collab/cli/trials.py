@@ -100,8 +100,8 @@ def report(
     name: Name,
     as_json: AsJson = False,
     early: Annotated[
-        bool, Option(help="Show outcomes by arm even before the planned size. This is recorded.")
-    ] = True,
+        bool, Option("--early", help="Show outcomes before the planned size. This is recorded.")
+    ] = False,
 ) -> None:
     """Print the intention-to-treat report."""
     from collab.trials.report import trial_report
@@ -111,6 +111,8 @@ def report(
     warnings = [f"Warning: {warning}" for warning in found["conclusion"]["warnings"]]
     if found["paused"]:
         tell(f"Enrolment is paused. {found['paused']}")
+    if found["withheld"]:
+        tell("Outcomes are left out until the planned size. --early shows them, and is recorded.")
     if as_json:
         for warning in warnings:
             tell(warning)

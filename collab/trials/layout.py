@@ -84,7 +84,7 @@ def _differences(report: View, endpoint: Endpoint) -> Table:
         level, shown = f"{100 * each['level']:.4g}%", "<0.001" if p < 0.001 else f"{p:.3f}"
         table.rows.append([name, _interval(found, endpoint.gap), level, shown])
         if not found["adjusted"]:
-            notes.append(f"{name} is unadjusted (Newcombe, Fisher): too little varies to adjust.")
+            notes.append(f"{name} is unadjusted (Newcombe): an arm has few of yes or of no.")
     if len(report["arms"]) > 2:
         notes.append("Against the control, levels and p are corrected for the number of arms.")
     return table

@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Row, Select, func, select
 from sqlalchemy.orm import Session
 
 from collab.trials.protocol import Protocol
@@ -91,17 +92,21 @@ def _add_outcomes(
 ) -> None:
     """Of each session's entry as corrected, the last observed in time.
 
-    Nothing that was entered after the patient left is used.
+    An observation after the window corrects nothing within it. Nothing that was entered after
+    the patient left is used.
     """
     entries = sessions.join(EditSession.outcomes).where(
         Outcome.kind == kind, Enrolment.left_at.is_(None) | (Outcome.created_at < Enrolment.left_at)
     )
     columns = (Outcome.session_id, Outcome.id, Outcome.observed_on, Outcome.value)
-    rows = db.execute(entries.add_columns(*columns).order_by(Outcome.id))
-    standing = [
-        row for row in {row.session_id: row for row in rows}.values() if row[-1] is not None
-    ]
-    for row in sorted(standing, key=lambda row: (row.observed_on, row.id)):
+    standing: dict[str, Row[Any]] = {}
+    for row in db.execute(entries.add_columns(*columns).order_by(Outcome.id)):
+        held, end = standing.get(row.session_id), found[row.patient_id].last_day
+        if row.value is None:
+            standing.pop(row.session_id, None)
+        elif not (held and held.observed_on <= end < row.observed_on):
+            standing[row.session_id] = row
+    for row in sorted(standing.values(), key=lambda row: (row.observed_on, row.id)):
         patient = found[row.patient_id]
         if row.observed_on <= patient.last_day:
             patient.outcome = row.value

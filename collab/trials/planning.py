@@ -12,7 +12,7 @@ from collab.site import Site
 from collab.tasks import definition, find_task
 from collab.trials.protocol import Endpoint, FrozenArm, Plan, Protocol, arm_title
 from models.metrics import power
-from models.metrics.effects import FEWEST_IN_GROUP
+from models.metrics.effects import FEWEST_IN_GROUP, FEWEST_OF_EACH
 
 MOST_POLICIES = MOST_LOADED - 1
 """The active policy must stay loaded beside them."""
@@ -110,6 +110,7 @@ def _in_words(protocol: Protocol) -> dict[str, str]:
         f" The {_pc(plan.alpha)} is shared among these {len(others)} comparisons (Bonferroni), so "
         "their intervals hold together. Comparisons between the other arms are exploratory."
     )
+    sparse = f" If an arm has under {FEWEST_OF_EACH} of yes or of no, Newcombe's, unadjusted."
     return {
         "Outcome": f"{endpoint.title}. One for each patient: the last observed within "
         f"{plan.follow_up_days} days of randomisation, in any of their sessions of the task "
@@ -124,7 +125,7 @@ def _in_words(protocol: Protocol) -> dict[str, str]:
         "Analysis": "Intention to treat. Least squares on the arm, the PHQ-9 total at the first "
         "stage (the mean and an indicator where it was not taken) and the clinician who enrolled "
         f"the patient (pooling those with under {FEWEST_IN_GROUP} outcomes), with robust HC2 "
-        "intervals. No stopping early for benefit.",
+        f"intervals.{sparse * endpoint.binary} No stopping early for benefit.",
         "Missing outcomes": "Taken as missing at random, given those terms. A sensitivity check "
         "shifts them against and for each finding, as far as the scale allows.",
     }

@@ -24,7 +24,7 @@ from storage.tables.trials import Trial
 EARLY_LOOK = "look early at trial"
 
 
-def trial_report(site: Site, actor: Actor, name: str, look_early: bool = True) -> View:
+def trial_report(site: Site, actor: Actor, name: str, look_early: bool = False) -> View:
     """A look at outcomes before the planned size is audited, and counted in later reports.
 
     Without `look_early`, such a report has only the flow of patients and their adverse events.

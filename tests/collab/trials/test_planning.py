@@ -112,7 +112,9 @@ def test_a_trial_runs_from_the_command_line(clinic, run):
     assert "234 patients" in run("trials", "start", "Spring", *options)[1]
     clinic.record(clinic.admit(), 1)
 
-    assert "Warning: This is a look before the planned size" in run("trials", "report", "Spring")[1]
+    assert "Differences between the arms" not in run("trials", "report", "Spring")[1]
+    assert json.loads(run("trials", "report", "Spring", "--json")[1])["early_looks"] == 0
+    assert "Warning: This is a look before" in run("trials", "report", "Spring", "--early")[1]
     report = json.loads(run("trials", "report", "Spring", "--json")[1])
     assert (report["randomised"], report["conclusion"]["verdicts"]) == (1, {"starter": "too_early"})
     assert run("trials", "stop", "Spring", "--yes")[0] == 0

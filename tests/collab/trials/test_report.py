@@ -73,6 +73,20 @@ def test_a_patient_has_one_outcome_the_last_observed_in_time_as_corrected(clinic
     assert (flow["analysed"], flow["lost"], flow["outcome_too_late"]) == (0, 1, 1)
 
 
+def test_an_observation_after_the_window_does_not_displace_the_one_within_it(clinic):
+    clinic.start(outcome="phq9", difference=3, sd=6, follow_up_days=30)
+    session = clinic.admit_to("starter")
+    clinic.let_pass(60)
+
+    for value, days_ago in ((15, 45), (9, 31), (4, 1)):
+        clinic.record(session, value, "phq9", days_ago)
+
+    arm = clinic.arm("starter")
+    assert (arm["outcome"]["mean"], arm["flow"]["outcome_too_late"]) == (9, 0)
+    clinic.record(session, None, "phq9")
+    assert [clinic.arm("starter")["flow"][n] for n in ("lost", "outcome_too_late")] == [1, 0]
+
+
 def test_a_baseline_is_a_phq9_from_before_any_message_was_sent(clinic):
     clinic.start()
     late, unsent = clinic.admit_to("starter"), clinic.admit_to("starter")

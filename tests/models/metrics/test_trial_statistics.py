@@ -1,5 +1,6 @@
 """Against values worked by hand or by textbook formulas, and by simulation."""
 
+from itertools import product
 from math import ceil, sqrt
 
 import numpy as np
@@ -63,9 +64,12 @@ def test_the_adjusted_difference_is_the_sandwich_worked_in_numpy():
     weights = np.linalg.pinv(x)
     squares = (y - x @ weights @ y) ** 2 / (1 - np.diag(x @ weights))
     estimate, error = weights[0] @ y, sqrt(weights[0] ** 2 @ squares)
+    residual = np.eye(90) - x @ weights
+    spread = np.linalg.eigvalsh(residual * (weights[0] ** 2 / np.diag(residual)) @ residual)
+    df = spread.sum() ** 2 / (spread**2).sum()
     assert found.estimate == approx(estimate)
-    assert found.high == approx(estimate + stats.t.isf(0.0125, 83) * error)
-    assert found.p == approx(2 * stats.t.sf(estimate / error, 83))
+    assert found.high == approx(estimate + stats.t.isf(0.0125, df) * error)
+    assert found.p == approx(2 * stats.t.sf(estimate / error, df))
 
 
 def test_newcombes_interval_is_the_one_built_from_wilsons():
@@ -76,7 +80,19 @@ def test_newcombes_interval_is_the_one_built_from_wilsons():
     found = rate_difference(56, 70, 48, 80, 0.05)
 
     assert found.low == approx(0.2 - np.hypot(0.8 - first.low, second.high - 0.6))
+    assert rate_difference(56, 70, 48, 80, found.p).low == approx(0, abs=1e-9)
     assert found.high == approx(0.2 + np.hypot(first.high - 0.8, 0.6 - second.low))
+
+
+@pytest.mark.parametrize(("size", "other_size", "rate"), [(20, 5, 0.3), (24, 12, 0.15)])
+def test_a_small_or_depleted_arm_gives_no_more_false_findings(size, other_size, rate):
+    false_findings = 0
+    for k, j in product(range(size + 1), range(other_size + 1)):
+        patients = two_arms([1] * k + [0] * (size - k), [1] * j + [0] * (other_size - j))
+        if (chance := stats.binom.pmf([k, j], [size, other_size], rate).prod()) > 1e-4:
+            false_findings += chance * (Analysis(patients).difference("a", "b", 0.05).p < 0.05)
+
+    assert 0.01 < false_findings < 0.05
 
 
 def test_outcomes_that_do_not_vary_never_give_an_interval_of_no_width():
