@@ -7,6 +7,7 @@ from sqlalchemy.orm import selectinload
 from collab.access import Actor, audit_subject, audit_view, find_session, visible_sessions
 from collab.decisions import applied_edits, flagged_texts, is_current, undo_stacks
 from collab.diff import edited_span, edits_within, word_diff
+from collab.names import name_key
 from collab.outcomes import outcome_values
 from collab.phq9 import worsened_item
 from collab.policies.serving import standing
@@ -19,14 +20,20 @@ from collab.suggestions import kept
 from collab.tasks import definition
 from models.policy.suggestion import Candidate, Edit, Suggestion
 from models.text.risk import mentions_risk
-from storage.tables.core import EditSession, Round, Stage
+from storage.tables.core import EditSession, Patient, Round, Stage
 
 View = dict[str, Any]
 
 
-def caseload(site: Site, actor: Actor) -> list[View]:
+def caseload(
+    site: Site, actor: Actor, status: str | None = None, patient: str | None = None
+) -> list[View]:
     """The actor's sessions, the one due soonest first."""
     query = visible_sessions(actor).order_by(EditSession.due_on, EditSession.created_at)
+    if status is not None:
+        query = query.where(EditSession.status == status)
+    if patient is not None:
+        query = query.join(EditSession.patient).where(Patient.code_key == name_key(patient))
     related = (EditSession.patient, EditSession.stages, EditSession.outcomes)
     with site.database.read() as db:
         sessions = [_summary(s) for s in db.scalars(query.options(*map(selectinload, related)))]

@@ -1,5 +1,7 @@
 """Outcomes from a machine, whose requests may come twice, late or out of order."""
 
+from collections.abc import Sequence
+
 from collab.access import Actor, changing
 from collab.errors import Refused, Stale
 from collab.outcomes import Measure, add_measures
@@ -8,7 +10,11 @@ from storage.tables.core import EditSession
 
 
 def report_outcomes(
-    site: Site, actor: Actor, session_id: str, measures: list[Measure], corrects: int | None = None
+    site: Site,
+    actor: Actor,
+    session_id: str,
+    measures: Sequence[Measure],
+    corrects: int | None = None,
 ) -> None:
     """Record what is new, and never undo a later entry.
 
@@ -18,8 +24,9 @@ def report_outcomes(
         raise Refused("Give each kind of measure once in a request.")
     with changing(site, actor, session_id) as session:
         changes = [measure for measure in measures if not _stands(session, measure)]
-        for measure in changes if corrects != len(session.outcomes) else ():
-            if corrects is not None or not _is_new(session, measure):
+        saw_latest = corrects == len(session.outcomes)
+        for measure in changes:
+            if not (saw_latest or (corrects is None and _is_new(session, measure))):
                 raise Stale(
                     f"Nothing was recorded, since {measure.kind} would undo another entry. To "
                     "correct it, fetch the plan and send its `outcomes_revision` as `corrects`."

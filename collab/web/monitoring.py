@@ -9,6 +9,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy.exc import SQLAlchemyError
 
 from collab.access import require
+from collab.policies.serving import standing
+from collab.policies.state import PolicyState
 from collab.site import Site
 from collab.web.metrics import DISK_FREE, MODEL_READY
 from collab.web.v1.plumbing import Caller, holding
@@ -42,5 +44,6 @@ def metrics(caller: Annotated[Caller, holding("full", "metrics")]) -> Response:
 
 def _model_state(site: Site) -> str:
     """An idle policy counts as ready: it loads when it is asked."""
-    state = site.policy.state
+    with site.database.read() as db:
+        state = standing(site, PolicyState(db), site.policy.usual())["state"]
     return "ready" if state == "idle" else state

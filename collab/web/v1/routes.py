@@ -9,7 +9,6 @@ from collab import sessions, stages, suggestions, views
 from collab.access import Actor
 from collab.http_api.reports import report_outcomes
 from collab.http_api.rounds import ask_for_round
-from collab.names import name_key
 from collab.policies.screening import screen_context
 from collab.site import Site
 from collab.web.areas.research import download_trajectories
@@ -35,12 +34,7 @@ def list_sessions(
     caller: Messaging, wanted: Annotated[shapes.Filter, Query()]
 ) -> list[shapes.Summary]:
     """Your own sessions and those shared with you, the one due soonest first."""
-    return [
-        shapes.Summary(**session)
-        for session in views.caseload(*caller)
-        if wanted.status in (None, session["status"])
-        and (wanted.patient is None or name_key(wanted.patient) == name_key(session["patient"]))
-    ]
+    return [shapes.Summary(**each) for each in views.caseload(*caller, **wanted.model_dump())]
 
 
 @router.get("/sessions/{session_id}/plan", tags=["messaging"])

@@ -75,8 +75,12 @@ class Commit(Change):
     """False keeps the message out of the plan."""
 
 
+class Measure(outcomes.Measure, Given):
+    """One observation, with its day."""
+
+
 class Report(Given):
-    measures: Annotated[list[outcomes.Measure], Field(min_length=1)]
+    measures: Annotated[list[Measure], Field(min_length=1)]
     corrects: int | None = None
     """The `outcomes_revision` that you saw. Only for replacing or withdrawing an entry."""
 
@@ -140,7 +144,16 @@ class OpenStage(Shape):
     phq9: Phq9
 
 
+class Policy(Shape):
+    name: str
+    state: str
+    """`none` in a trial's arm with no suggestions, `suspended`, or how far it has loaded."""
+
+
 class Session(Plan):
+    policy: Policy
+    randomised: bool
+    """Whether a trial chose the policy."""
     open_stage: OpenStage | None
     """The stage being written, while the session is open."""
 

@@ -2,7 +2,9 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from collab import accounts
+from collab.access import COMMAND_LINE
 from collab.http_api.api_tokens import create_token
+from collab.policies.promotion import suspend_policy
 from collab.settings import Settings
 from collab.site import Site
 from collab.web.server import create_app
@@ -22,6 +24,8 @@ def test_the_server_is_healthy_at_once_and_ready_only_with_its_model_and_databas
     site.policy.start()
     site.policy.wait()
     assert readiness() == (200, "ready", "ready")
+    suspend_policy(site, COMMAND_LINE, "starter")
+    assert readiness() == (503, "ready", "suspended")
     site.database.close()
     site.database.file.write_bytes(b"Not a database. " * 100)
     assert readiness() == (503, "failed", "unknown")

@@ -10,7 +10,6 @@ from collab.policies import NO_POLICY, STARTER
 from collab.policies.promotion import resume_policy, suspend_policy
 from collab.trials.protocol import Plan
 from collab.trials.running import start_trial
-from storage.tables.core import EditSession
 from tests.collab.access_rules import BY_TOKEN
 from tests.conftest import stored_rows
 from tests.scripted import ESPRESSO, TEA, VEILED_RISK
@@ -106,13 +105,12 @@ def test_a_trials_arm_with_no_suggestions_gets_none_but_is_screened_for_risk(api
     start_trial(site, COMMAND_LINE, plan)
     for code in count():  # the draw has no seed, but a block holds every arm
         new = {"patient": f"P{code}", "trial_consent": True}
-        session_id = api.post("/v1/sessions", json=new).json()["id"]
-        with site.database.read() as db:
-            session = db.get_one(EditSession, session_id)
-        assert session.arm
-        if session.policy == NO_POLICY:
+        session = api.post("/v1/sessions", json=new).json()
+        assert session["randomised"]
+        if session["policy"] == {"name": NO_POLICY, "state": "none"}:
             break
-    stage = f"/v1/sessions/{session_id}/stages/1"
+    assert not api.post("/v1/sessions", json={"patient": "Unasked"}).json()["randomised"]
+    stage = f"/v1/sessions/{session['id']}/stages/1"
 
     draft = {"revision": 0, "text": ESPRESSO, "context": VEILED_RISK}
     assert api.patch(stage, json=draft).json()["risk"]
@@ -140,8 +138,11 @@ def test_bad_input_is_named_but_not_quoted_and_changes_nothing(api, desk, site):
     api.get(f"/v1/sessions/{desk.id}")
     before = stored_rows(site.database.file)
     unreadable = [b'{"text": "Private', b'{"revision": 0, "text": "\\ud83d"}', b'"\xe9"', b"[]"]
+    outcomes = f"/v1/sessions/{desk.id}/outcomes"
+    measure = {"kind": "phq9", "value": 9, "observed_on": str(date.today()), "item9": 2}
 
     refused = [
+        (400, "`measures.0.item9`", api.post(outcomes, json={"measures": [measure]})),
         (400, "`revision`", api.patch(stage, json={"revision": "Private."})),
         (400, "`phq9.total`", api.patch(stage, json={"revision": 0, "phq9": {"total": 28}})),
         (400, "`send`", api.post(f"{stage}/commit", json={"revision": 0, "send": False})),
