@@ -1,6 +1,7 @@
 """Settings, read from `STAGEWISE_*` environment variables."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7860
+NICENESS = 10
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
@@ -61,3 +63,9 @@ def share_cores() -> None:
     """
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+
+
+def lower_priority() -> None:
+    """Give way to the server. Threads and processes that start later inherit it."""
+    if sys.platform != "win32":
+        os.nice(NICENESS)

@@ -5,7 +5,7 @@ import sys
 import time
 
 MODULE = "models.policy.training.retrain"
-STALLS, CRASHES = 1, 2
+STALLS, CRASHES, HARMS = 1, 2, 3
 
 
 def install():
@@ -18,7 +18,7 @@ def before_sealing():
 
 def retrain(logs, base, base_name, out, seed, provenance, progress):
     from models.policy.description import describe
-    from tests.made_up_policies import write_policy
+    from tests.made_up_policies import UNSAFE, write_policy
 
     for step in range(300):
         progress("Fitting Q", step + 1, 300, 1 / (step + 1))
@@ -29,5 +29,5 @@ def retrain(logs, base, base_name, out, seed, provenance, progress):
     if seed == CRASHES:
         raise ValueError(logs.sessions[0].stages[0].draft)
     before_sealing()
-    write_policy(out, base=base_name)
+    write_policy(out, base=base_name, **({"safety": UNSAFE} if seed == HARMS else {}))
     describe(out, {"provenance": provenance | {"task": logs.task, "base": base_name}})

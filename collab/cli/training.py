@@ -12,9 +12,9 @@ from collab.cli.common import open_site, tell
 from collab.cli.research import Mapping, reading_options
 from collab.cli.suggest import Encoding
 from collab.errors import Refused
-from collab.policies.registry import find_policy
+from collab.policies.registry import find_policy, read_state, unfit
 from collab.policies.report import comparison_text
-from collab.settings import share_cores
+from collab.settings import lower_priority, share_cores
 from collab.training import MOST_SEED
 
 app = typer.Typer()
@@ -47,13 +47,16 @@ def train(
     if not file and (mapping or encoding):
         raise Refused("--map and --encoding say how to read a file. Name it with --from.")
     share_cores()
+    lower_priority()
     site, source = open_site(), Source(task, snapshot, file, reading_options(mapping, encoding))
     if file:
         tell(ATTESTATION)
     name = running.train(site, COMMAND_LINE, name, source, base, seed, tell, _Lines())
-    if comparison := find_policy(site, name).comparison():
+    found = find_policy(site, name)
+    if comparison := found.comparison():
         print(comparison_text(comparison, name))
-    tell(f"{name} is not in use. To use it: stagewise policies promote {name}")
+    invitation = f"{name} is not in use. To use it: stagewise policies promote {name}"
+    tell(unfit(found, read_state(site)) or invitation)
 
 
 class _Lines:

@@ -1,5 +1,6 @@
 """Adding a policy to the site, finding one, and judging whether it may serve patients."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -56,6 +57,9 @@ def add_policy(
     """
     require(actor, "admin", "researcher")
     found = Found.at(built, name)
+    for file in built.iterdir():
+        with file.open("rb+") as written:
+            os.fsync(written.fileno())  # or a power cut could leave it recorded but empty
     with site.database.write() as db:
         first(db)
         name = check_new_name(site, name)

@@ -49,7 +49,7 @@ def train(
     with turn(site, lambda: tell("Waiting for another job to end.")) as out:
         base = base_for(site, gathered.logs.task, base)
         job = add_job(site, actor, free_name(site, name), source, base, seed, state="running")
-        _run(site, job, out, lambda: (actor, gathered), progress)
+        _run(site, job, out, lambda _: (actor, gathered), progress)
     with site.database.read() as db:
         job = db.get_one(TrainingJob, job.id)
     if job.state != "finished":
@@ -58,16 +58,16 @@ def train(
 
 
 def run_queued(site: Site, job_id: str) -> None:
-    """Does nothing if the job was cancelled, or has been run."""
+    """Does nothing if the job was cancelled, has been run, or was removed by a restore."""
 
-    def prepare() -> tuple[Actor, Gathered]:
+    def prepare(job: TrainingJob) -> tuple[Actor, Gathered]:
         actor = _as_they_are_now(site, job.user_id)
         return actor, gather(site, actor, Source(job.task, job.snapshot))
 
     with turn(site) as out:
         with site.database.write() as db:
-            job = db.get_one(TrainingJob, job_id)
-            if job.state != "queued":
+            job = db.get(TrainingJob, job_id)
+            if job is None or job.state != "queued":
                 return
             job.state, job.started_at = "running", now()
         _run(site, job, out, prepare, lambda *_: None)
@@ -77,7 +77,7 @@ def _run(
     site: Site,
     job: TrainingJob,
     out: Path,
-    prepare: Callable[[], tuple[Actor, Gathered]],
+    prepare: Callable[[TrainingJob], tuple[Actor, Gathered]],
     progress: Progress,
 ) -> None:
     """However it ends, the job's row says so."""
@@ -98,7 +98,7 @@ def _run(
     try:
         with watch.watching():
             watch.progress("Reading and masking the sessions", 0, 1, None)
-            actor, gathered = prepare()
+            actor, gathered = prepare(job)
             watch.gathered = gathered
             with site.database.write() as db:
                 counts = {"gathered": _counts(gathered), "left_out": gathered.left_out}
@@ -121,6 +121,7 @@ def _learn(site: Site, job: TrainingJob, gathered: Gathered, out: Path, report: 
     from models.policy.training.retrain import retrain  # imports torch
 
     provenance = {
+        "job": job.id,
         "source": job.source,
         "snapshot": job.snapshot,
         "left_out": gathered.left_out,

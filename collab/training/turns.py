@@ -10,10 +10,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from collab.access import Actor, audit
+from collab.errors import Refused
+from collab.policies.folders import Found
 from collab.site import Site
 from storage.tables.core import now
+from storage.tables.policies import PolicyChange
 from storage.tables.training import UNFINISHED, TrainingJob
 
 KILLED = "It was stopped before it finished: its process was killed, or ran out of memory."
@@ -57,11 +61,23 @@ def fail(site: Site, job_id: str, problem: str) -> None:
 
 
 def _clear(site: Site) -> None:
-    shutil.rmtree(_work(site), ignore_errors=True)
     with site.database.read() as db:
         killed = db.scalars(select(TrainingJob.id).filter_by(state="running")).all()
+        written = [_work(site), *_unrecorded(site, db)]
+    for folder in written:
+        shutil.rmtree(folder, ignore_errors=True)
     for job_id in killed:
         fail(site, job_id, KILLED)
+
+
+def _unrecorded(site: Site, db: Session) -> Iterator[Path]:
+    """The policies whose job died after moving them into place, and before recording that."""
+    unknown = TrainingJob.name.not_in(select(PolicyChange.policy))
+    for job_id, name in db.execute(select(TrainingJob.id, TrainingJob.name).where(unknown)):
+        with suppress(Refused):
+            found = Found.at(site.folder.policies / name, name)
+            if found.provenance.get("job") == job_id:  # else somebody copied it in
+                yield found.folder
 
 
 def _lock(site: Site) -> FileLock:

@@ -10,13 +10,12 @@ from threading import Thread
 from sqlalchemy import select
 
 from collab.errors import log_failure
-from collab.settings import Settings
+from collab.settings import Settings, lower_priority
 from collab.site import Site
 from collab.training.queue import open_queue, start_process
 from collab.training.turns import clear_killed
 from storage.tables.training import TrainingJob
 
-NICENESS = 10
 RESTART_SECONDS = 2
 
 
@@ -68,6 +67,6 @@ def main(job_id: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 1 and sys.platform != "win32":
-        os.nice(NICENESS)  # its jobs inherit that, and so give way to the server
+    if len(sys.argv) == 1:
+        lower_priority()
     main(*sys.argv[1:])

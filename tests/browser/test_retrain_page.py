@@ -22,7 +22,7 @@ def test_a_researcher_sees_what_is_needed_then_starts_and_cancels_jobs(
     load(12)
     user = visit("Ada", "researcher")
     user.page.goto(f"{server.url}/research#retrain")
-    user.sees("8 more are needed")
+    user.sees("Still needed: 8")
     expect(user.button("Retrain")).to_be_disabled()
     load(20)
     user.page.reload()

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ from tests.cohort import cohort
 @pytest.fixture(autouse=True)
 def learner(monkeypatch):
     monkeypatch.setitem(sys.modules, quick_learner.MODULE, quick_learner)
+    monkeypatch.setattr(os, "nice", lambda by: None)  # `train` would slow every later test
     return quick_learner
 
 

@@ -136,9 +136,9 @@ def test_text_is_masked_and_those_without_consent_are_counted(site, desk, enough
 def test_too_little_says_how_much_is_needed_and_what_was_left_out(site, enough, gathered):
     refuse_training(site, "c3")
 
-    with pytest.raises(Refused, match=r"1 more .* refused training \(1\)"):
+    with pytest.raises(Refused, match=r"Still needed: 1\. .* refused training \(1\)"):
         gathered()
-    assert "1 more" in training_data(site, COMMAND_LINE, "intervention")["needed"]
+    assert "Still needed: 1." in training_data(site, COMMAND_LINE, "intervention")["needed"]
 
 
 def test_a_file_teaches_what_it_would_after_an_import(site, gathered, write, load):
@@ -152,7 +152,7 @@ def test_a_file_teaches_what_it_would_after_an_import(site, gathered, write, loa
         ]
     )
     from_file = gathered(file=write(table)).logs
-    with pytest.raises(Refused, match="20 more"):
+    with pytest.raises(Refused, match="Still needed: 20"):
         gathered()
     load(table)
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from collab.access import COMMAND_LINE
 from collab.audit import audit_trail
+from collab.cli import training as command
 from collab.errors import Refused
 from collab.policies.registry import find_policy
 from collab.policies.removal import delete_policy
@@ -20,6 +22,7 @@ from collab.training.running import run_queued
 from collab.training.watching import MOST_POINTS, Curve
 from collab.users import disable_user
 from tests.cohort import cohort
+from tests.made_up_policies import write_policy
 from tests.rating_lab import add_user
 
 
@@ -66,12 +69,12 @@ def test_it_starts_from_the_active_policy_unless_told_otherwise(site, run, enoug
 
 def test_too_little_data_is_refused_before_torch_loads(write):
     script = "import sys; sys.modules['torch'] = None; from collab.cli.main import main; main()"
-    command = [sys.executable, "-c", script, "train", "--name", "v2", "--from", write(cohort(3))]
+    line = [sys.executable, "-c", script, "train", "--name", "v2", "--from", write(cohort(3))]
 
-    ended = subprocess.run(command, capture_output=True, text=True)
+    ended = subprocess.run(line, capture_output=True, text=True)
 
     assert ended.returncode == 1
-    assert "17 more are needed" in ended.stderr
+    assert "Still needed: 17" in ended.stderr
 
 
 def test_a_crash_quotes_no_text_and_leaves_nothing(site, run, enough, jobs, learner, caplog):
@@ -103,6 +106,38 @@ def test_what_happens_at_the_last_moment_still_stops_the_policy(
     assert not list(site.home.rglob("*.safetensors"))
     job = jobs()["v2"]
     assert job["state"] == how or "withdrew, or refused" in job["problem"]
+
+
+def test_a_policy_that_was_moved_in_but_never_recorded_is_removed(
+    site, run, enough, jobs, monkeypatch
+):
+    def rename_and_die(source, target):
+        source.replace(target)
+        raise SystemExit
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", rename_and_die)
+        run("train", "--name", "v2")
+
+    assert (jobs()["v2"]["state"], policies(site)) == ("failed", ["starter"])
+    write_policy(site.folder.policies / "v2")
+    assert "a policy named v2" in run("train", "--name", "v2")[0]
+    assert policies(site) == ["starter", "v2"]
+
+
+def test_the_command_does_not_invite_a_promotion_that_is_refused(run, enough, learner, monkeypatch):
+    told = []
+    monkeypatch.setattr(command, "tell", told.append)
+
+    run("train", "--name", "v2", "--seed", str(learner.HARMS))
+
+    assert "cannot serve patients" in told[-1]
+
+
+def test_a_queued_job_that_a_restore_has_removed_is_passed_over(site, jobs):
+    run_queued(site, "gone")
+
+    assert jobs() == {}
 
 
 def test_a_waiting_job_holds_its_name_and_its_base(site, run, enough, jobs):

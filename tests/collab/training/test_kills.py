@@ -11,8 +11,8 @@ import pytest
 
 from collab.access import COMMAND_LINE
 from collab.privacy.withdrawal import withdraw_patient
+from collab.settings import NICENESS
 from collab.training.jobs import cancel_job, list_jobs, start_training
-from collab.training.worker import NICENESS
 from storage.tables.training import TrainingJob
 from tests.quick_learner import STALLS
 from tests.subprocesses import run_first
@@ -83,7 +83,7 @@ def test_the_worker_outlives_its_jobs_and_ends_with_the_server(site, started, st
     def stop_a_job(stop):
         job_id = start_training(site, COMMAND_LINE, "v2", "intervention", seed=STALLS)
         job = stalled()
-        assert job.nice() >= min(NICENESS, 19)
+        assert job.nice() >= NICENESS
         worker = job.parent()
         stop(job_id, job, worker)
         until(lambda: ended(job) and state(site, job_id) != "running" and not work.exists())
@@ -102,7 +102,7 @@ def test_the_worker_outlives_its_jobs_and_ends_with_the_server(site, started, st
 
 def test_a_killed_command_is_found_out_and_gives_up_its_turn(site, started, stalled, work, run):
     with started(COMMAND, "train", "--name", "v2", "--seed", str(STALLS)):
-        stalled()
+        assert stalled().nice() >= NICENESS
         assert [job["state"] for job in list_jobs(site, COMMAND_LINE)] == ["running"]
 
     assert run("train", "--name", "v2")[0] == 0
