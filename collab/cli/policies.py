@@ -60,13 +60,10 @@ def promote(
 ) -> None:
     """Give a policy to its task's new sessions. Refused if it failed the safety suite."""
     site = open_site()
-    switch = promotion.promote_policy(site, COMMAND_LINE, name, task)
-    _announce(switch)
-    view = views.policy_view(site, COMMAND_LINE, switch.new)
-    if view["verdict"] not in (None, "better"):
-        tell(f"Note its comparison with {view['base']}: {VERDICTS[view['verdict']]}.")
-    if view["withdrawn_patients"]:
-        tell("Note that it learned from a patient who has withdrawn.")
+    doubts = views.policy_view(site, COMMAND_LINE, name)["doubts"]
+    _announce(promotion.promote_policy(site, COMMAND_LINE, name, task))
+    for doubt in doubts:
+        tell(doubt)
 
 
 @group.command()

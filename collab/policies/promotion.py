@@ -12,6 +12,7 @@ from collab.policies.state import PolicyState
 from collab.site import Site
 from collab.stages import score_finals
 from collab.tasks import DEFAULT_TASK, find_task
+from storage.tables.core import Task
 
 
 @dataclass(frozen=True)
@@ -46,21 +47,26 @@ def roll_back_policy(site: Site, actor: Actor, task: str | None = None) -> Switc
     with site.database.write() as db:
         state = PolicyState(db)
         chosen = find_task(db, task or _only_task(state))
-        *earlier, old = state.history[chosen.id]
-        notes = []
-        for name in dict.fromkeys(n for n in reversed(earlier) if n != old):
-            try:
-                fit_to_serve(site, name, chosen.name)
-            except Refused as refusal:
-                notes.append(f"{name} was deleted." if name in state.deleted else str(refusal))
-                if name != STARTER:
-                    continue
-            record(db, actor, "rollback", name, task=chosen)
-            break
-        else:
+        if not (switch := next_rollback(site, state, chosen)):
             raise Refused(f"The task {chosen.name} has no earlier policy to go back to.")
-    site.policy.warm(name)
-    return Switch(chosen.name, old, name, tuple(notes))
+        record(db, actor, "rollback", switch.new, task=chosen)
+    site.policy.warm(switch.new)
+    return switch
+
+
+def next_rollback(site: Site, state: PolicyState, task: Task) -> Switch | None:
+    """What a rollback would do. Its notes say why each policy is passed over."""
+    *earlier, old = state.history[task.id]
+    notes = []
+    for name in dict.fromkeys(n for n in reversed(earlier) if n != old):
+        try:
+            fit_to_serve(site, name, task.name)
+        except Refused as refusal:
+            notes.append(f"{name} was deleted." if name in state.deleted else str(refusal))
+            if name != STARTER:
+                continue
+        return Switch(task.name, old, name, tuple(notes))
+    return None
 
 
 def suspend_policy(site: Site, actor: Actor, name: str) -> str:

@@ -9,8 +9,10 @@ from collab.access import Actor, require
 from collab.errors import Refused
 from collab.names import name_key
 from collab.policies.folders import Found, known_names, spelled, verified
+from collab.policies.promotion import next_rollback
 from collab.policies.registry import unfit
 from collab.policies.removal import needs, open_sessions
+from collab.policies.report import VERDICTS
 from collab.policies.state import PolicyState
 from collab.site import Site
 from collab.tasks import find_task
@@ -32,9 +34,10 @@ def list_policies(site: Site, actor: Actor, task: str | None = None) -> View:
         if task:
             policies = [p for p in policies if name_key(p["task"] or task) == name_key(task)]
         age = {name: place for place, name in enumerate(state.fingerprints)}
+        rollbacks = {each.name: next_rollback(site, state, each) for each in tasks}
         return {
             "active": {each.name: state.active(each) for each in tasks},
-            "earlier": {each.name: state.history[each.id][:-1] for each in tasks},
+            "previous": {name: back and back.new for name, back in rollbacks.items()},
             "policies": sorted(policies, key=lambda policy: age.get(policy["name"], -1)),
             "changes": [_change(change) for change in reversed(state.changes)],
         }
@@ -61,7 +64,23 @@ def policy_view(site: Site, actor: Actor, name: str) -> View:
             "provenance": provenance,
             **{part: found.description.get(part, {}) for part in ("settings", "backbones")},
         }
-    return view
+    return view | {"doubts": _doubts(view)}
+
+
+def _doubts(policy: View) -> list[str]:
+    """What speaks against promoting the policy, without preventing it."""
+    doubts = []
+    if comparison := policy["comparison"]:
+        base, verdict = comparison["base"], comparison["verdict"]
+        if verdict != "better":
+            doubts.append(f"Against {base}, its verdict is: {VERDICTS[verdict]}.")
+        for active in {*policy["active"].values()} - {base, policy["name"]}:
+            doubts.append(f"It was compared with {base}, not with {active}.")
+        if not comparison["safety"]["cases"]:
+            doubts.append("The safety suite has no case for this task.")
+    if policy["withdrawn_patients"]:
+        doubts.append("It learned from a patient who has withdrawn.")
+    return doubts
 
 
 class _Overview:

@@ -1,9 +1,8 @@
 import pytest
 
 from collab.access import COMMAND_LINE
+from collab.policies import runner
 from collab.policies.promotion import promote_policy
-from collab.settings import Settings
-from collab.site import Site
 from collab.tasks import Definition, define_task
 from tests.made_up_policies import add
 from tests.scripted import ScriptedPolicy
@@ -26,18 +25,9 @@ class Loads(dict):
 
 
 @pytest.fixture
-def loads():
+def loads(monkeypatch):
+    monkeypatch.setattr(runner, "PATIENCE", 60)  # a slow machine must not read as "still loading"
     return Loads()
-
-
-@pytest.fixture
-def site(loads):
-    site = Site(Settings(), loads)
-    site.policy.start()
-    site.policy.wait()
-    yield site
-    site.policy.wait()
-    site.database.close()
 
 
 @pytest.fixture

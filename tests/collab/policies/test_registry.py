@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from collab import backups
 from collab.access import COMMAND_LINE, Actor
 from collab.audit import audit_trail
+from collab.cli import policies as commands
 from collab.data_folder import DataFolder
 from collab.errors import Forbidden, Refused
 from collab.library import list_entries, retire_entry
@@ -129,11 +130,30 @@ def test_a_rollback_passes_over_what_cannot_serve(site):
     delete_policy(site, COMMAND_LINE, "b")
     suspend_policy(site, COMMAND_LINE, "c")
     (folders["d"] / "library.json").unlink()
+    assert list_policies(site, COMMAND_LINE)["previous"] == {"intervention": "a"}
 
     switch = roll_back_policy(site, COMMAND_LINE)
 
     assert (switch.old, switch.new, len(switch.notes)) == ("e", "a", 3)
     assert roll_back_policy(site, COMMAND_LINE).new == "starter"
+    assert list_policies(site, COMMAND_LINE)["previous"] == {"intervention": None}
+
+
+def test_a_promotion_says_what_speaks_against_it(site, march, run, monkeypatch):
+    add(site, "april", verdict="worse", safety={"cases": 0, "failures": []})
+    told = []
+    monkeypatch.setattr(commands, "tell", told.append)
+
+    run("policies", "promote", "april")
+
+    assert told[1:] == [
+        "Against starter, its verdict is: worse.",
+        "It was compared with starter, not with march.",
+        "The safety suite has no case for this task.",
+    ]
+    assert policy_view(site, COMMAND_LINE, "march")["doubts"] == [
+        "It was compared with starter, not with april."
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from collab import sessions, suggestions
 from collab.access import COMMAND_LINE
 from collab.errors import PolicyUnavailable, Refused
+from collab.export import export
 from collab.library import add_entry, retire_entry, site_library
 from collab.policies import MOST_LOADED, NO_POLICY, runner
 from collab.policies.promotion import promote_policy, resume_policy, suspend_policy
@@ -16,6 +17,8 @@ from collab.ratings import logged, versions
 from collab.ratings.items import Sample
 from collab.research.importing import import_file
 from collab.research.incoming import Options
+from collab.settings import Settings
+from collab.site import Site
 from storage.tables.core import EditSession, Round, Stage
 from tests.made_up_policies import add, write_policy
 from tests.rating_lab import Lab
@@ -124,6 +127,18 @@ def test_a_session_without_suggestions_keeps_the_policys_eye_for_risk(desk, then
     assert desk.view["risk"] == ["Stage 1: the text mentions suicide or self-harm."]
 
 
+def test_a_risk_that_screening_found_survives_an_export_and_import(site, desk, tmp_path):
+    change(desk, policy=NO_POLICY)
+    desk.commit("Walk.", context=VEILED_RISK)
+    export(site, COMMAND_LINE, tmp_path / "out.jsonl", identified=True)
+    elsewhere = Site(Settings(home=tmp_path / "elsewhere"))
+
+    import_file(elsewhere, COMMAND_LINE, tmp_path / "out.jsonl", Options())
+
+    assert stored(elsewhere, Stage.risk_found) == [True, False]
+    elsewhere.database.close()
+
+
 def test_a_frozen_library_gains_nothing_but_still_loses_what_is_retired(site, desk, loads):
     for text in ("Water the zinnias.", "Feed the hens."):
         add_entry(site, COMMAND_LINE, text)
@@ -191,7 +206,7 @@ def test_a_slow_load_is_on_no_requests_thread_and_the_user_is_told(site, desk, m
 
     def load(name):
         threads.append(current_thread().name)
-        done.wait()
+        done.wait(60)
         return policy
 
     site.policy = runner.PolicyRunner(load, site.policy.usual)

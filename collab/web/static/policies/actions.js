@@ -3,7 +3,6 @@
 import { call } from "../api.js";
 import { dialog, field, h, notice } from "../dom.js";
 import { same, select } from "../research/parts.js";
-import { verdictText } from "./parts.js";
 
 const KEEPING = "Open sessions keep the policy that they began with.";
 
@@ -12,23 +11,17 @@ export const promotable = ({ name, active }) =>
   Object.keys(active).filter((task) => active[task] !== name);
 
 export function promoteDialog(policy, reload) {
-  const { name, verdict, base, active } = policy;
+  const { name, active, doubts } = policy;
   const tasks = promotable(policy);
   const task = select(same(tasks), tasks[0]);
   const current = active[tasks[0]];
-  const doubts = [
-    verdict && verdict !== "better" && `${verdictText(policy)}.`,
-    verdict && base !== current && `It was compared with ${base}, not with ${current}.`,
-    policy.comparison?.safety.cases === 0 && "The safety suite has no case for this task.",
-    policy.withdrawn_patients > 0 && "It learned from a patient who has withdrawn.",
-  ];
   dialog(
     `Promote ${name}`,
     [
       tasks.length > 1
         ? field("Task", task, `Its new sessions will get ${name}.`)
         : h("p", `New sessions of ${tasks[0]} will get ${name} in place of ${current}.`),
-      doubts.map((doubt) => doubt && notice("warn", doubt)),
+      doubts.map((doubt) => notice("warn", doubt)),
       h("p.muted", KEEPING, " You can roll back in one step."),
     ],
     "Promote",

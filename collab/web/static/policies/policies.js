@@ -9,7 +9,7 @@ import { policyPage } from "./policy.js";
 
 export async function policiesPage(choices, reload, item) {
   if (item) return policyPage(decodeURIComponent(item), reload);
-  const { active, earlier, policies, changes } = await call("list_policies");
+  const { active, previous, policies, changes } = await call("list_policies");
   const byName = new Map(policies.map((policy) => [policy.name, policy]));
 
   const taskRow = ([task, name]) => [
@@ -20,10 +20,10 @@ export async function policiesPage(choices, reload, item) {
       byName.get(name).suspended && h("span.muted", "is suspended, so there are no suggestions"),
       byName.get(name).damaged && h("span.muted", "is damaged"),
     ),
-    earlier[task].length > 0 &&
+    previous[task] &&
       h(
         ".row.end",
-        button("Roll back", () => rollBackDialog(task, name, earlier[task].at(-1), reload), {
+        button("Roll back", () => rollBackDialog(task, name, previous[task], reload), {
           "aria-label": `Roll back ${task}`,
         }),
       ),
