@@ -9,8 +9,8 @@ from models.bert import Array, Bert
 from models.pinned import MEANING
 
 WIDTH = 384
-REMEMBERED = 50_000
-"""Texts whose vectors are kept, in about 100 MB."""
+REMEMBERED = 20_000
+"""Texts whose vectors are kept, in about 40 MB."""
 
 
 class Embedder:

@@ -86,8 +86,9 @@ class Mask:
 
     def changes(self, text: str) -> list[Change]:
         """What `text` replaces, in order."""
-        found = self._found.get(text)
-        if found is None and (found := self._masker.search(text)):
+        if text in self._found:
+            found = self._found[text]
+        elif found := self._masker.search(text):
             self._masker.readings.settle((self._owner, f.question) for f in found if f.question)
         more = code_in(text, self._code) if self._lower_code in lowered(text) else []
         if not (found or more or self._names or self._phrases):

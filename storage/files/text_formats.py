@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,7 +45,7 @@ def _encoding_of(path: Path) -> str:
     """Unicode, or else Windows-1252 unless its accented words read better another way."""
     with path.open("rb") as file:
         unicode = json.detect_encoding(file.peek(4)[:4])
-        lines = b"".join(islice(filterfalse(bytes.isascii, file), 500))[:200_000]
+        lines = b"".join(islice((line for line in file if not line.isascii()), 500))[:200_000]
     if unicode != "utf-8" or not lines or not lines.decode(errors="ignore").isascii():
         return unicode
     from chardet import detect_all  # slow to import
