@@ -21,7 +21,7 @@ def new_home() -> Iterator[Path]:
 
 
 def stagewise(*arguments: object) -> str:
-    command = [STAGEWISE, *map(str, arguments)]
+    command = [*map(str, (STAGEWISE, *arguments))]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 

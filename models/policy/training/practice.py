@@ -79,7 +79,8 @@ def _in_the_librarys_words(policy: Policy, sent: Sent, taken: set[str]) -> list[
     pairs = random.Random(0).sample(pairs, min(len(pairs), _SAMPLE))
     texts = [text for _, text in pairs]
     own, theirs = (torch.stack(policy.encoders.meaning(side)) for side in (texts, entries))
-    closeness, found = own @ theirs.T, []
+    found: list[str] = []
+    closeness = own @ theirs.T
     closeness *= closeness >= _ALIKE
     while len(found) < MOST_ENTRIES and closeness.any():
         best = int(closeness.sum(0).argmax())

@@ -110,7 +110,7 @@ def learn(
         return fits
 
     def value_of_choice(fits: list[Fitted], steps: list[Step]) -> list[float]:
-        slopes = {}
+        slopes: dict[Step, Tensor] = {}
         for left_out, matrix in enumerate(fits[steps[0].group].without):
             own = [step for step in steps if fold[step] == left_out]
             slopes |= dict(zip(own, slopes_at(own, matrix), strict=True))
