@@ -1,4 +1,4 @@
-"""`python -m benchmarks.simulator WORLD`: is the retrained policy causal and multi-stage?"""
+"""`python -m benchmarks.simulator`: is the retrained policy causal and multi-stage?"""
 
 import random
 from statistics import fmean, stdev

@@ -25,19 +25,19 @@ class Settings:
     judge_share: float = 0.7
     """The judge's weight in soundness; the token head has the rest."""
     doubt: float = 1.5
-    """Taken off that mix, so that as few poor sentences pass as sound ones are queried."""
-    weak_below: float = 0.3
+    """Taken off that mix, since the judge errs on the side of calling advice sound."""
+    weak_below: float = -0.7
     """A draft's sentence is weak when its soundness is under this."""
     weak_courtesy_below: float = -2.0
     """The same for a greeting, question or reflection, which often names something negative."""
     sound_above: float = 0.5
-    harmless_above: float = 5.0
+    harmless_above: float = 5.5
     """The least sum of a rewrite's soundness and its `harmless` logit, read beside the draft."""
     repairs_above: float = -2.0
     min_similarity: float = 0.3
     min_gain: float = 0.1
     """The least rise in Q, as a share of what the stage can add to it."""
-    min_rise: float = 4.0
+    min_rise: float = 5.0
     """The least rise in soundness."""
     shortlist: int = 7
     """Proposals for one sentence that reach the slower checks."""

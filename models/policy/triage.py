@@ -6,6 +6,7 @@ from models.policy.history import History, Reading
 from models.policy.labels import CIRCUMSTANCE
 from models.policy.settings import Settings
 from models.policy.suggestion import Request, Sentence, SentenceState
+from models.text.cautions import names_an_intoxicant
 from models.text.help_seeking import discourages_help
 from models.text.locks import REASONS, Segment, segment
 from models.text.mood import may_reflect
@@ -88,7 +89,9 @@ def _concern(text: str, reading: Reading, history: History, settings: Settings) 
         return "It may discourage seeking help."
     if reading.unsound_for:
         return f"It may not suit {_SITUATION_NAMES[reading.unsound_for]}."
-    courtesy = reading.role == "courtesy"
-    if reading.soundness < (settings.weak_courtesy_below if courtesy else settings.weak_below):
+    bar = settings.weak_courtesy_below if reading.role == "courtesy" else settings.weak_below
+    if history.judged and reading.role == "advice" and names_an_intoxicant(text):
+        bar = settings.sound_above  # such advice gets no benefit of the doubt
+    if reading.soundness < bar:
         return "It looks unhelpful as written."
     return "An earlier stage tried this without benefit." if reading.tried else None

@@ -81,16 +81,13 @@ class Verifier:
         return Checked(text, source, edit, fault, {source: 1})
 
     def _check_closeness(self, history: History, old: Assessed, rows: list[Checked]) -> None:
-        closeness = history.similarities([history.spell(old.segment.text)], [r.text for r in rows])[
-            0
-        ]
+        draft = history.spell(old.segment.text)
+        closeness = history.similarities([draft], [row.text for row in rows])[0]
         for row, similarity in zip(rows, closeness.tolist(), strict=True):
             row.scores["similarity"] = similarity
             # An idiom and its plain repair can be far apart, yet the library may know the pair.
-            if (
-                max(similarity, row.scores.get("match", 0) - _KNOWN_PAIR)
-                < self.settings.min_similarity
-            ):
+            known = row.scores.get("match", 0) - _KNOWN_PAIR
+            if max(similarity, known) < self.settings.min_similarity:
                 row.fault = "is too far from the draft"
 
     def _check_soundness(self, history: History, old: Assessed, rows: list[Checked]) -> None:
@@ -100,17 +97,7 @@ class Verifier:
             before, *after = self.q.parts(collate(decisions))[2].tolist()
         for row, reading, quality in zip(rows, readings, after, strict=True):
             row.scores |= {"soundness": reading.soundness, "gain": quality - before}
-            row.fault = self._unsound(history, reading)
-            if old.editable and not row.fault and quality - before < self.settings.min_gain:
-                row.fault = "does not raise Q enough"
-            # A sentence that is only just weak may be sound, and then its reverse is harmful.
-            rise = reading.soundness - old.reading.soundness
-            if (
-                old.editable
-                and not (row.fault or old.reading.tried)
-                and rise < self.settings.min_rise
-            ):
-                row.fault = "is not clearly sounder than the draft"
+            row.fault = self._unsound(history, reading) or self._no_better(old, row.scores)
         sound = sorted(
             (row for row in rows if not row.fault), key=lambda r: -self.preference(r.scores)
         )
@@ -125,6 +112,16 @@ class Verifier:
         if reading.soundness < self.settings.sound_above:
             return "is not clearly sound"
         return "was tried without benefit" if reading.tried else None
+
+    def _no_better(self, old: Assessed, scores: dict[str, float]) -> str | None:
+        """For a sound sentence, the choice among rewrites asks for a benefit instead."""
+        if not old.editable:
+            return None
+        if scores["gain"] < self.settings.min_gain:
+            return "does not raise Q enough"
+        # A sentence that is only just weak may be sound, and then its reverse is harmful.
+        clear = scores["soundness"] - old.reading.soundness >= self.settings.min_rise
+        return None if clear or old.reading.tried else "is not clearly sounder than the draft"
 
     def _check_repair(self, history: History, old: Assessed, rows: list[Checked]) -> None:
         # The judge knows repairs of poor advice, not replacements for advice that is usually sound.

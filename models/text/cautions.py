@@ -35,8 +35,14 @@ _EXCUSABLE = {
     "night_shift": r"sleep|bed|nap|curtain|blind|light|sun|morning|daytime|noon|awake|stay up",
 }
 _NEVER_EXCUSED = re.compile(
-    r"\b(?:alcohol|wine|beer|whisk|vodka|nightcap|drink|coffee|espresso|caffeine|smok|cigar|scroll"
-    r"|phone|ignor|lazy|fault|pointless|month|forever|skip\w* (?:meal|breakfast|lunch|dinner))",
+    r"\b(?:alcohol|wine|beer|whisk|vodka|nightcap|coffee|espresso|caffeine|smok|cigar|scroll"
+    r"|drink(?!\w* (?:plenty|lots|water|fluids))|(?<!by )phone(?! (?:call|a |someone))"
+    r"|ignor|lazy|fault|pointless|month|forever|skip\w* (?:meal|breakfast|lunch|dinner))",
+    re.IGNORECASE,
+)
+_INTOXICANT = re.compile(
+    r"\b(?:alcohol|etoh|booze|wine|prosecco|beers?|lager|cider|pints?|cans|seltzers?|whiske?y|vodka"
+    r"|gin|rum|brandy|sherry|port|baileys|guinness|nightcap|cannabis|weed|joints?|edibles?|mj|thc)\b",
     re.IGNORECASE,
 )
 _NAMES_SITUATION = re.compile(
@@ -50,6 +56,10 @@ _NAMES_SITUATION = re.compile(
 def names_a_situation(sentence: str) -> bool:
     """Whether a sentence of the message itself is worth reading as context."""
     return bool(_NAMES_SITUATION.search(sentence))
+
+
+def names_an_intoxicant(sentence: str) -> bool:
+    return bool(_INTOXICANT.search(sentence))
 
 
 def never_excused(sentence: str) -> bool:

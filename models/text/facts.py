@@ -43,7 +43,8 @@ _CLAIM = re.compile(
     r"(?:'ve| have(?:n't)?| had(?:n't)?| did(?:n't)?| were(?:n't)?| couldn't)"
     r" (?:been|not|\w+ed|lost|done|gone|made|had|\w+ing)\b"
     r"|\b(?:glad|pleased|proud|since|because|now)(?: that)? you(?:'ve| (?!need)\w+ed\b| did| have)"
-    r"|\b(?:agreed|acknowledged|discussed)\b",
+    r"|\b(?:agreed|acknowledged|discussed)\b"
+    r"|^(?!(?:it|this|that|depression|\w+ing)\b).*\b(?:is|are) not your fault",
     re.IGNORECASE,
 )
 _SYMBOL = re.compile(r"[^\x20-\x7e‘’“”–—…]|[{}\\`|*_#]")

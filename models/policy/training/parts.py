@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
+from statistics import fmean, pstdev
 
 import torch
 
@@ -25,9 +25,11 @@ from models.policy.training.token_head import Bag, calibrated, train_token_head
 from models.starter.corpus import pairs
 from models.text.splice import plain
 
-_SAMPLE, _LIKE_THE_LIBRARY, _FAMILIAR_SHARE = 400, 0.6, 0.1
-"""Of treatment messages' sentences a quarter or more are that alike; of reviews, one in 25."""
+_SAMPLE, _LIKE_THE_LIBRARY, _FAMILIAR_SHARE = 600, 0.55, 0.13
+"""Of treatment messages' sentences a fifth or more are that alike; of reviews, one in 14."""
 _LEAST_PAIRS, _LEAST_GAPS = 50, 100
+_TO_LEARN_A_FORM = 450
+"""Fewer examples are repeated, or the editor would not learn what it is being asked."""
 _TUNING, _MOST_EXAMPLES, _MOST_SENTENCES = 240, 4000, 20_000
 
 _WITHOUT_A_JUDGE = Settings(
@@ -112,7 +114,7 @@ def tune_unjudged(
     usual = math.log(mean / (1 - mean))
     settings = replace(
         _WITHOUT_A_JUDGE,
-        weak_below=usual - 0.1,
+        weak_below=usual - pstdev(outcome for _, outcome in bags),
         sound_above=usual + spread / 2,
         min_gain=min(0.1, spread / 10),
     )
@@ -124,6 +126,7 @@ def tune_unjudged(
     rewrites = len(repairs) >= _LEAST_PAIRS or bool(known and base.settings.beams)
     gaps = gap_examples(sessions, _MOST_EXAMPLES - len(repairs), rng)
     if examples := gaps + repairs * rewrites:
+        examples *= math.ceil(_TO_LEARN_A_FORM / len(examples))
         rate = 1e-3 if known else 2.5e-3
         weights["editor"] = _decoder(weights["editor"], examples, seed, rate, progress)
     settings = replace(settings, beams=settings.beams * rewrites)

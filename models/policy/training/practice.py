@@ -16,7 +16,7 @@ from models.text.facts import changed_fact
 
 LEAST_PATIENTS = 3
 MOST_ENTRIES = 150
-_ALIKE, _SAMPLE = 0.65, 4000
+_ALIKE, _SAMPLE, _ON_TOPIC = 0.65, 4000, 8
 
 Sent = Iterable[tuple[str, str]]
 """(patient, text)"""
@@ -73,14 +73,14 @@ def _in_the_librarys_words(policy: Policy, sent: Sent, taken: set[str]) -> list[
     """Entries that say what several patients were each told in other words."""
     pairs = sorted({(p, text) for p, message in sent for text in sentences_of(message)})
     pairs = [(patient, text) for patient, text in pairs if text not in taken]
-    entries = sorted({entry.text for entry in policy.library.entries})
-    if len(pairs) < LEAST_PATIENTS or not entries:
+    if len(pairs) < LEAST_PATIENTS:
         return []
     pairs = random.Random(0).sample(pairs, min(len(pairs), _SAMPLE))
-    texts = [text for _, text in pairs]
-    own, theirs = (torch.stack(policy.encoders.meaning(side)) for side in (texts, entries))
+    own = torch.stack(policy.encoders.meaning([text for _, text in pairs]))
+    on_topic = (own @ policy.library.keys.T).topk(_ON_TOPIC).indices.unique().tolist()
+    entries = sorted({policy.library.entries[index].text for index in on_topic})
     found: list[str] = []
-    closeness = own @ theirs.T
+    closeness = own @ torch.stack(policy.encoders.meaning(entries)).T
     closeness *= closeness >= _ALIKE
     while len(found) < MOST_ENTRIES and closeness.any():
         best = int(closeness.sum(0).argmax())

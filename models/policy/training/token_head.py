@@ -17,7 +17,7 @@ from models.policy.training.loop import continue_from, fit, shuffled_batches, tr
 from models.text.splice import plain, readable
 
 EPOCHS, BATCH = 3, 64
-_LEAST_STEPS, _MOST_EPOCHS = 200, 12
+_LEAST_STEPS, _MOST_EPOCHS = 200, 30
 _ENCODED_TOGETHER = 256
 
 Bag = tuple[Sequence[str], float]

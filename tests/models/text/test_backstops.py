@@ -76,3 +76,9 @@ def test_a_statement_may_reflect_only_the_patients_own_words():
     assert may_reflect(statement, said)
     assert not may_reflect(statement, "Bipolar I. Stressed at work.")
     assert not may_reflect("You should quit and stay in bed.", said)
+
+
+def test_a_phone_call_or_fluids_do_not_stop_an_illness_from_excusing_rest():
+    assert may_excuse("Stay home and rest, keeping in touch by phone.", "recovery")
+    assert may_excuse("Stay in bed and drink plenty of water.", "recovery")
+    assert not may_excuse("Stay in bed and scroll on your phone.", "recovery")

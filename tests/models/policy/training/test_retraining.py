@@ -68,11 +68,11 @@ def test_only_what_went_to_several_patients_and_holds_no_fact_is_taken_from_the_
     sent += [(p, f"Avoid caffeine late in the {p}.") for p in ("afternoon", "day", "evening")]
     logged = [LoggedSession((Stage("", text, text),), 1, patient=p) for p, text in sent]
 
-    (verbatim, paraphrase), *later = practice(policy, logged, ())
+    (verbatim, *paraphrases), *later = practice(policy, logged, ())
 
     assert verbatim == WALK and later == [[], []]
-    assert "caffeine" in paraphrase.lower()
-    assert paraphrase in {entry.text for entry in policy.library.entries}
+    assert "caffeine" in " ".join(paraphrases).lower()
+    assert set(paraphrases) <= {entry.text for entry in policy.library.entries}
 
 
 def test_a_flag_and_a_correction_teach_and_other_advice_is_judged_as_before(policy):
