@@ -62,7 +62,7 @@ def replicate(bench: Bench, pool: list[LoggedSession], replications: int) -> Non
 
 
 def main(
-    world: str = "test", sessions: int = 5000, seeds: int = 5, replications: int = 100
+    world: str = "test", sessions: int = 8000, seeds: int = 5, replications: int = 100
 ) -> None:
     bench = Bench(World.load(world), Policy.load(STARTER_FOLDER))
     logs = [bench.world.sessions(sessions, seed) for seed in range(seeds)]
