@@ -108,7 +108,7 @@ function examplesCard({ examples, base }, name) {
     card(
       "Examples",
       h(".thirds", table(["Draft and context", base, name], examples.map(row))),
-      h("small", "Each policy's recommendation, or why it has none. These are no patient's drafts."),
+      h("small", "Each policy's recommendation, or why it has none. These drafts are invented, or were written for several patients."),
     )
   );
 }
