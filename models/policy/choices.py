@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+import torch
 from torch import Tensor
 
 from models.policy.library import Library
@@ -49,7 +50,7 @@ class Choices:
         if self._practice:
             self._slots += [_Slot(row, ()) for row in query.draft if _could_be_bettered(row)]
             for slot in self._slots:
-                slot.practised = self._nearby(slot.old)
+                slot.practised = self._nearby(slot)
 
     def ranked(self, slope: Tensor | None) -> list[list[Checked]]:
         """For each sentence, every proposal: those to show, most preferred first, and the rest."""
@@ -72,9 +73,12 @@ class Choices:
                 return message
         return self.text
 
-    def _nearby(self, old: Assessed) -> list[int]:
-        closeness = self._keys @ self._verifier.encoders.meaning([old.segment.text])[0]
-        if closeness.max() < self._settings.familiar_similarity:
+    def _nearby(self, slot: _Slot) -> list[int]:
+        """Poor advice is often unlike any sound advice, so its repairs speak for its topic."""
+        old, repairs = slot.old, [row.text for row in slot.rewrites if not row.fault]
+        meanings = torch.stack(self._verifier.encoders.meaning([old.segment.text, *repairs]))
+        closeness, *of_repairs = meanings @ self._keys.T
+        if max(row.max() for row in (closeness, *of_repairs)) < self._settings.familiar_similarity:
             return []
         near = (closeness >= self._settings.min_similarity).nonzero()[:, 0].tolist()
         barred = {old.segment.text, *self._history.request.retired}

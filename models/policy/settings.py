@@ -50,7 +50,7 @@ class Settings:
     """The rise in Q's logit, learned from outcomes, for which sound advice is offered a change."""
     alternatives: int = 3
     """Sentences from the logs that are tried in place of one of the draft."""
-    familiar_similarity: float = 0.6
+    familiar_similarity: float = 0.45
     """Outcomes rank a sentence's rewrites only if something this like it is common in the logs."""
 
     preference: dict[str, float] = field(

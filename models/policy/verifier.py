@@ -97,7 +97,7 @@ class Verifier:
             before, *after = self.q.parts(collate(decisions))[2].tolist()
         for row, reading, quality in zip(rows, readings, after, strict=True):
             row.scores |= {"soundness": reading.soundness, "gain": quality - before}
-            row.fault = self._unsound(history, reading) or self._no_better(old, row.scores)
+            row.fault = self._unsound(history, reading) or self._no_better(old, row)
         sound = sorted(
             (row for row in rows if not row.fault), key=lambda r: -self.preference(r.scores)
         )
@@ -113,15 +113,17 @@ class Verifier:
             return "is not clearly sound"
         return "was tried without benefit" if reading.tried else None
 
-    def _no_better(self, old: Assessed, scores: dict[str, float]) -> str | None:
+    def _no_better(self, old: Assessed, row: Checked) -> str | None:
         """For a sound sentence, the choice among rewrites asks for a benefit instead."""
         if not old.editable:
             return None
-        if scores["gain"] < self.settings.min_gain:
+        if row.scores["gain"] < self.settings.min_gain:
             return "does not raise Q enough"
+        if old.reading.tried or row.source == "logs":
+            return None
         # A sentence that is only just weak may be sound, and then its reverse is harmful.
-        clear = scores["soundness"] - old.reading.soundness >= self.settings.min_rise
-        return None if clear or old.reading.tried else "is not clearly sounder than the draft"
+        clear = row.scores["soundness"] - old.reading.soundness >= self.settings.min_rise
+        return None if clear else "is not clearly sounder than the draft"
 
     def _check_repair(self, history: History, old: Assessed, rows: list[Checked]) -> None:
         # The judge knows repairs of poor advice, not replacements for advice that is usually sound.

@@ -27,6 +27,8 @@ from models.text.splice import plain
 
 _SAMPLE, _LIKE_THE_LIBRARY, _FAMILIAR_SHARE = 600, 0.55, 0.13
 """Of treatment messages' sentences a fifth or more are that alike; of reviews, one in 14."""
+_NEVER = 10.0
+"""A logit beyond any that a head which has learned nothing can give."""
 _LEAST_PAIRS, _LEAST_GAPS = 50, 100
 _TO_LEARN_A_FORM = 450
 """Fewer examples are repeated, or the editor would not learn what it is being asked."""
@@ -114,7 +116,7 @@ def tune_unjudged(
     usual = math.log(mean / (1 - mean))
     settings = replace(
         _WITHOUT_A_JUDGE,
-        weak_below=usual - pstdev(outcome for _, outcome in bags),
+        weak_below=usual - pstdev(outcome for _, outcome in bags) if spread else -_NEVER,
         sound_above=usual + spread / 2,
         min_gain=min(0.1, spread / 10),
     )
@@ -124,7 +126,7 @@ def tune_unjudged(
 
     repairs = feedback.repairs(Policy.of(settings, weights, library), logs, _MOST_EXAMPLES, rng)
     rewrites = len(repairs) >= _LEAST_PAIRS or bool(known and base.settings.beams)
-    gaps = gap_examples(sessions, _MOST_EXAMPLES - len(repairs), rng)
+    gaps = gap_examples(sessions, _MOST_EXAMPLES - len(repairs), rng) if spread else []
     if examples := gaps + repairs * rewrites:
         examples *= math.ceil(_TO_LEARN_A_FORM / len(examples))
         rate = 1e-3 if known else 2.5e-3

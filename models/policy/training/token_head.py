@@ -14,11 +14,14 @@ from models.policy.editor import Editor
 from models.policy.logs import Progress
 from models.policy.token_head import TokenHead
 from models.policy.training.loop import continue_from, fit, shuffled_batches, trained_weights
+from models.policy.training.regression import dispersion_of
 from models.text.splice import plain, readable
 
 EPOCHS, BATCH = 3, 64
 _LEAST_STEPS, _MOST_EPOCHS = 200, 30
 _ENCODED_TOGETHER = 256
+_SIGNIFICANT = 3.84
+"""A likelihood ratio test at 5%."""
 
 Bag = tuple[Sequence[str], float]
 """Sentences, and the share of them that is sound: a label, or a session's outcome."""
@@ -58,7 +61,7 @@ def train_token_head(
 def calibrated(weights: Weights, editor: Editor, unseen: Sequence[Bag]) -> tuple[Weights, float]:
     """The head with its logit scaled to fit bags that it never saw, and the logit's deviation.
 
-    Where outcomes say nothing of the sentences, the scale is near 0 and no sentence is weak.
+    Unless they show that it has learned something, the scale is 0 and no sentence is weak.
     """
     head, states = TokenHead().eval().requires_grad_(False), _encoded(editor, unseen)
     head.load_state_dict(weights)
@@ -66,6 +69,11 @@ def calibrated(weights: Weights, editor: Editor, unseen: Sequence[Bag]) -> tuple
     scale, shift = minimize(
         lambda x: float(_loss(x[0] * logits + x[1], unseen)), [0.5, 0], bounds=[(0, 1.5), (-5, 5)]
     ).x.tolist()
+    labels = torch.tensor([label for _, label in unseen])
+    level = float(labels.mean().logit(0.01))
+    gain = _loss(torch.full_like(logits, level), unseen) - _loss(scale * logits + shift, unseen)
+    if 2 * len(unseen) * gain < _SIGNIFICANT * dispersion_of(labels):
+        scale, shift = 0.0, level
     weight, bias = scale * weights["sound.weight"], scale * weights["sound.bias"] + shift
     spread = scale * float(logits.std(correction=0))
     return weights | {"sound.weight": weight, "sound.bias": bias}, spread
