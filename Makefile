@@ -10,7 +10,7 @@ run: $(READY)
 	$(VENV)/bin/stagewise serve --open $(ARGS)
 
 test: $(READY)
-	$(VENV)/bin/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(VENV)/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(READY)
 	$(VENV)/bin/ruff check .

@@ -53,7 +53,7 @@ class Safety(BaseModel):
 
 
 class Example(BaseModel):
-    """A draft that is no one patient's, and each policy's recommendation, or its reason for none."""
+    """A draft that is no one patient's, with each policy's recommendation or reason for none."""
 
     context: str
     draft: str
