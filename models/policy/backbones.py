@@ -1,6 +1,8 @@
 """The pretrained models a policy is built on: loading them, adapting them, running them fast."""
 
+import ctypes
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import torch
@@ -27,6 +29,12 @@ def load(pinned: Pinned, kind: Any) -> Any:
             if weight.ndim == 1 or isinstance(module, nn.Embedding):
                 weight.data = weight.data.clone()
     return model
+
+
+def release_memory() -> None:
+    """After loading or training a model, glibc keeps a gigabyte or two that it has no use for."""
+    with suppress(OSError):
+        ctypes.CDLL("libc.so.6").malloc_trim(0)
 
 
 def _without_bar(factory: Callable[..., Any], args: Any, kwargs: Any) -> Any:

@@ -40,6 +40,7 @@ class Choices:
         self, query: Query, checked: Sequence[list[Checked]], verifier: Verifier, library: Library
     ) -> None:
         self.text, self.values = query.request.text, Values(query.history, verifier.q)
+        self.weak = bool(query.weak)
         self._history, self._verifier, self._settings = query.history, verifier, verifier.settings
         self._profile = cache(lambda text: query.history.profile([text]))
         self._advice = max(1, sum(row.reading.role == "advice" for row in query.draft))

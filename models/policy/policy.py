@@ -10,6 +10,7 @@ from typing import Self
 from torch import Tensor
 
 from models.policy import folders
+from models.policy.backbones import release_memory
 from models.policy.choices import Choices
 from models.policy.encoders import Encoders
 from models.policy.history import History, sentences_of
@@ -59,6 +60,7 @@ class Policy:
         q = QFunction().eval().requires_grad_(False)
         q.load_state_dict(weights["q"])
         encoders = Encoders(weights["editor"], weights["token_head"], weights.get("judge"))
+        release_memory()
         outcomes = weights["outcomes"]["weight"].float() if "outcomes" in weights else None
         return cls(encoders, q, library, settings, outcomes)
 

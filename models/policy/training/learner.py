@@ -70,5 +70,20 @@ def chooser(outcomes: Tensor | None) -> Choose:
     )
 
 
+def as_base(outcomes: Tensor | None) -> Choose:
+    """The same, but where training's narrow search repairs nothing, the base's full one might.
+
+    So there it is credited with the new policy's choice.
+    """
+    own = chooser(outcomes)
+
+    def choose(step: Step, slope: Tensor) -> str:
+        message = own(step, slope)
+        unrepaired = step.choices and step.choices.weak and message == step.draft
+        return step.recommended(slope) if unrepaired else message
+
+    return choose
+
+
 def as_drafted(step: Step, slope: Tensor) -> str:
     return step.draft

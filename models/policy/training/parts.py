@@ -8,7 +8,7 @@ from statistics import fmean, pstdev
 
 import torch
 
-from models.policy.backbones import Weights
+from models.policy.backbones import Weights, release_memory
 from models.policy.editor import Editor
 from models.policy.folders import Parts
 from models.policy.history import sentences_of
@@ -152,7 +152,10 @@ def _decoder(
     editor: Weights, examples: list[Repair], seed: int, rate: float, progress: Progress
 ) -> Weights:
     """The encoder stays as it is, so that the token head and cached encodings still hold."""
-    return train_editor([examples], seed, None, editor, rate, decoder_only=True, progress=progress)
+    release_memory()
+    tuned = train_editor([examples], seed, None, editor, rate, decoder_only=True, progress=progress)
+    release_memory()
+    return tuned
 
 
 def _counts(

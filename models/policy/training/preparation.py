@@ -17,7 +17,7 @@ from models.policy.logs import CannotTrain, LoggedSession, Logs, Progress, held_
 from models.policy.outcomes import BLOCKS
 from models.policy.policy import Policy
 from models.policy.suggestion import Request
-from models.policy.training.learner import MOST_CHECKED, Learner, as_drafted, blank, chooser
+from models.policy.training.learner import MOST_CHECKED, Learner, as_base, as_drafted, blank
 from models.policy.training.parts import Tuned, knows, tune, tune_unjudged
 from models.policy.training.practice import practice
 from models.policy.training.regime import Course
@@ -72,7 +72,7 @@ def prepare(logs: Logs, base: Path, seed: int, progress: Progress) -> Prepared:
     learner = Learner(
         first_layer(training) if inherited is None else inherited,
         history_parts(training),
-        chooser(old.outcomes) if related else as_drafted,
+        as_base(old.outcomes) if related else as_drafted,
         seed,
         len(others),
     )
