@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy, logsigmoid
 from transformers import T5ForConditionalGeneration
 
 from models.pinned import EDITOR
-from models.policy.backbones import Weights, apply_adapter, load, pad
+from models.policy.backbones import Weights, apply_adapter, load, pad, release_memory
 from models.policy.editor import encoder_part
 from models.policy.labels import Repair
 from models.policy.logs import Progress
@@ -60,13 +60,15 @@ def train_editor(
     def length(row: Tokens) -> float:
         return max(len(row[1]), len(row[2] or ())) // 2 + len(row[0]) / 1000
 
+    size = 16 if decoder_only else 24  # retraining holds the base policy in memory too
     batches = [
         batch
         for repairs in epochs
-        for batch in shuffled_batches([*map(tokens, repairs)], 24, length, rng)
+        for batch in shuffled_batches([*map(tokens, repairs)], size, length, rng)
     ]
 
     def loss_of(batch: list[Tokens]) -> Tensor:
+        release_memory()
         ids, mask = (t.to(device) for t in pad([source for source, _, _ in batch]))
         states = model.encoder(ids, attention_mask=mask).last_hidden_state
         worse = {index: row[2] for index, row in enumerate(batch) if row[2]}

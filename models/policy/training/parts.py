@@ -152,7 +152,6 @@ def _decoder(
     editor: Weights, examples: list[Repair], seed: int, rate: float, progress: Progress
 ) -> Weights:
     """The encoder stays as it is, so that the token head and cached encodings still hold."""
-    release_memory()
     tuned = train_editor([examples], seed, None, editor, rate, decoder_only=True, progress=progress)
     release_memory()
     return tuned
