@@ -46,10 +46,6 @@ class PolicyRunner:
         self._turn = Lock()  # one for all, as policies share the models that they have in common
         self._jobs: Queue[Callable[[], None]] = Queue()
 
-    @property
-    def state(self) -> LoadState:
-        return self.warm(self.usual())
-
     def start(self) -> None:
         Thread(target=self._work, name="policy", daemon=True).start()
         self.warm(self.usual())

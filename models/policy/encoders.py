@@ -70,7 +70,7 @@ class Encoders:
         self.token_head = TokenHead().eval().requires_grad_(False)
         self.token_head.load_state_dict(token_head)
         read, reading = self.editor.encode, encoder_part(editor)
-        self.states = shared("states", reading, lambda: _of_text(read, _plainly, size=256))
+        self.states = shared("states", reading, lambda: _of_text(read, for_editor, size=256))
         self._pooled = shared(
             "pooled",
             reading | token_head,
@@ -124,7 +124,7 @@ def _of_text(
     return Cached(lambda texts: model([*map(prepare, texts)]), size)
 
 
-def _plainly(text: str) -> str:
+def for_editor(text: str) -> str:
     return plain(readable(text))
 
 

@@ -34,8 +34,13 @@ ADVICE, NETWORK = slice(0, PROFILE_WIDTH), PROFILE_WIDTH
 ACTION_WIDTH = PROFILE_WIDTH + 2
 
 
+def group_after(stages: int) -> int:
+    """The group of the stage that follows this many."""
+    return min(stages, GROUPS - 1)
+
+
 def group_of(history: History) -> int:
-    return min(len(history.request.history), GROUPS - 1)
+    return group_after(len(history.request.history))
 
 
 def history_vector(history: History) -> Tensor:

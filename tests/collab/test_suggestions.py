@@ -192,7 +192,7 @@ def test_asking_retries_a_load_that_failed(desk, site, policy):
     site.policy = PolicyRunner(load, site.policy.usual)
     site.policy.start()
     desk.commit("Walk.")
-    assert site.policy.state == "failed"
+    assert site.policy.state_of("starter") == "failed"
 
     with pytest.raises(PolicyUnavailable, match="No network. You can still write"):
         desk.ask(ESPRESSO)

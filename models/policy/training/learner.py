@@ -65,9 +65,7 @@ def blank(spread: float, mean: float = 0.5) -> Tensor:
 
 def chooser(outcomes: Tensor | None) -> Choose:
     """What a policy with this layer recommends, whatever layer is being fitted."""
-    return lambda step, _: step.recommended(
-        None if outcomes is None else step.history @ outcomes[step.group]
-    )
+    return lambda step, _: step.recommended(None if outcomes is None else step.slope(outcomes))
 
 
 def as_base(outcomes: Tensor | None) -> Choose:

@@ -9,7 +9,7 @@ import torch
 
 from models.policy.history import sentences_of
 from models.policy.logs import LoggedSession
-from models.policy.outcomes import GROUPS
+from models.policy.outcomes import GROUPS, group_after
 from models.policy.policy import Policy
 from models.policy.suggestion import Request
 from models.text.facts import changed_fact
@@ -53,7 +53,7 @@ def practice(
     sent: list[list[tuple[str, str]]] = [[] for _ in range(GROUPS)]
     for session in sessions:
         for index, stage in enumerate(session.stages):
-            sent[min(index, GROUPS - 1)].append((session.patient, stage.final))
+            sent[group_after(index)].append((session.patient, stage.final))
     nobody, groups = policy.history(Request("-")), []
     for messages, known in zip(sent, earlier or [()] * GROUPS, strict=True):
         common = common_sentences(messages)

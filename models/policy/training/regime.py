@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from models.policy.logs import Progress
-from models.policy.outcomes import ADVICE, BLOCKS, GROUPS
+from models.policy.outcomes import ADVICE, BLOCKS, group_after
 from models.policy.training.induction import Trajectory, backward_induction
 from models.policy.training.regression import (
     Fitted,
@@ -92,7 +92,7 @@ def learn(
     def fit(layers: list[list[tuple[Step, float]]]) -> list[Fitted]:
         targets.update(layers[-1])
         stage = longest + 1 - len(layers)
-        group = min(stage, GROUPS) - 1
+        group = group_after(stage - 1)
         steps = [step for step in targets if step.group == group]
         if len(steps) >= _LEAST_ROWS:
             # A long session's stages share one outcome, and so share one session's weight.

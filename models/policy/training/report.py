@@ -37,7 +37,7 @@ def compare(
     verdict, summary = verdict_of(learned)
     related = old.encoders.judged == new.encoders.judged
     new_q = [
-        step.values([step.final], step.history @ learned.outcomes[step.group])[0]
+        step.values([step.final], step.slope(learned.outcomes))[0]
         for step in (course.steps[-1] for course in checked)
     ]
     counts = {

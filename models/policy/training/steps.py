@@ -29,6 +29,9 @@ class Step:
     def action(self) -> Tensor:
         return self.values.action(self.final)
 
+    def slope(self, outcomes: Tensor) -> Tensor:
+        return self.history @ outcomes[self.group]
+
     def recommended(self, slope: Tensor | None) -> str:
         assert self.choices, "This stage was not searched."
         return self.choices.recommended(slope)

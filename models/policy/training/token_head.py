@@ -11,11 +11,11 @@ from torch.nn.functional import binary_cross_entropy
 
 from models.policy.backbones import Weights, pad_states
 from models.policy.editor import Editor
+from models.policy.encoders import for_editor
 from models.policy.logs import Progress
 from models.policy.token_head import TokenHead
 from models.policy.training.loop import continue_from, fit, shuffled_batches, trained_weights
 from models.policy.training.regression import dispersion_of
-from models.text.splice import plain, readable
 
 EPOCHS, BATCH = 3, 64
 _LEAST_STEPS, _MOST_EPOCHS = 200, 30
@@ -86,7 +86,7 @@ def _encoded(
     states: dict[str, Tensor] = {}
     for start in range(0, len(texts), _ENCODED_TOGETHER):
         batch = texts[start : start + _ENCODED_TOGETHER]
-        encoded = editor.encode([plain(readable(text)) for text in batch])
+        encoded = editor.encode([for_editor(text) for text in batch])
         states |= {text: row.half() for text, row in zip(batch, encoded, strict=True)}
         if progress:
             progress("Encoding sentences", len(states), len(texts), None)
